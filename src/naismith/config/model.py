@@ -1,0 +1,116 @@
+"""The settings of one model: its formula, family, priors and sampling."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from naismith.config.priors import WrittenPrior
+from naismith.config.section import Section
+from naismith.errors import InputError, listed, unknown
+
+FAMILY_NAMES = ("normal", "student_t", "cauchy")
+SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
+MAX_CHAINS = 64
+MIN_DRAWS = 8
+
+# Ways to state a prior for the same thing. Keys of one side rule out the keys of another.
+RIVAL_PRIORS = [
+    [{"sigma"}, {"sigma2"}, {"omega"}],
+    [{"coefficients"}, {"intercept", "slopes"}],
+]
+
+
+def _one_of(kind: str, names: tuple[str, ...]) -> Callable[[str], str]:
+    def check(name: str) -> str:
+        if name.lower() not in names:
+            raise InputError(unknown(kind, name, names))
+        return name.lower()
+
+    return check
+
+
+def _as_list(written: Any) -> Any:
+    return [written] if isinstance(written, str | int) else written
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(names))
+
+
+type NameList[T] = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
+type FamilyName = Annotated[str, AfterValidator(_one_of("family", FAMILY_NAMES))]
+type SamplerName = Annotated[str, AfterValidator(_one_of("sampler", SAMPLER_NAMES))]
+type SlopePriors = Annotated[
+    Annotated[WrittenPrior, Tag("<shared>")] | Annotated[dict[str, WrittenPrior], Tag("<named>")],
+    Discriminator(lambda written: "<named>" if isinstance(written, Mapping) else "<shared>"),
+]
+
+
+class JointNormal(Section):
+    mean: list[float]
+    cov: list[list[float]]
+
+
+class Priors(Section):
+    intercept: WrittenPrior | None = None
+    slopes: SlopePriors | None = None
+    coefficients: JointNormal | None = None
+    sigma: WrittenPrior | None = None
+    sigma2: WrittenPrior | None = None
+    omega: WrittenPrior | None = None
+    nu: WrittenPrior | None = None
+
+    @model_validator(mode="after")
+    def _no_rivals(self) -> Self:
+        for sides in RIVAL_PRIORS:
+            given = [min(side & set(self.given)) for side in sides if side & set(self.given)]
+            if len(given) > 1:
+                raise InputError(f"{listed(given)} set the same prior; keep one")
+        return self
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in self if value is not None}
+
+
+def merge_priors(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """`own` over `base`, key by key. A prior also replaces its rivals."""
+    replaced: set[str] = set()
+    for sides in RIVAL_PRIORS:
+        for side in sides:
+            if any(own.get(key) is not None for key in side):
+                replaced |= set().union(*sides) - side
+    merged = {key: value for key, value in base.items() if key not in replaced} | dict(own)
+    if isinstance(base.get("slopes"), Mapping) and isinstance(own.get("slopes"), Mapping):
+        merged["slopes"] = {**base["slopes"], **own["slopes"]}
+    return merged
+
+
+class Sampling(Section):
+    chains: int = Field(4, ge=1, le=MAX_CHAINS)
+    target_ess: int | None = Field(None, ge=1)
+    draws: int | None = Field(None, ge=MIN_DRAWS)
+    warmup: int | None = Field(None, ge=0)
+    max_draws: int = Field(250_000, ge=MIN_DRAWS)
+
+    @property
+    def required_ess(self) -> int:
+        """A fixed length is held only to the least ESS at which the diagnostics are reliable."""
+        return self.target_ess or (400 if self.draws else 4000)
+
+
+class ModelKeys(Sampling):
+    """The keys that a model, or a study on behalf of its models, may set."""
+
+    formula: str | None = None
+    family: FamilyName | None = None
+    priors: Priors = Priors()
+    samplers: NameList[SamplerName] = Field(["auto"], min_length=1)
+
+
+class ModelSettings(ModelKeys):
+    """A model with its study's defaults filled in."""
+
+    formula: str
+    family: FamilyName

@@ -1,0 +1,162 @@
+"""The settings of a study (one data set and its models) and of the whole project."""
+
+import re
+from functools import cached_property
+from os import PathLike
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from naismith.config.model import ModelKeys, ModelSettings, NameList, merge_priors
+from naismith.config.priors import WrittenPrior
+from naismith.config.section import Section
+from naismith.errors import InputError, unknown
+
+DEFAULT_FAMILIES = ("normal", "student_t")
+DEFAULT_SEED = 2027
+DEFAULT_INTERVAL = 0.95
+MAX_ROWS = 10_000_000
+MAX_GRID_POINTS = 1000
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,79}", name):
+        raise InputError("this name becomes a folder, so use only letters, digits, _ and -")
+    return name
+
+
+def _plain_path(path: str) -> str:
+    if set(path) & set("{}"):
+        raise InputError("Snakemake cannot use a path with { or } in it")
+    return path
+
+
+type Name = Annotated[str, AfterValidator(_folder_name)]
+type PathText = Annotated[str, Field(min_length=1), AfterValidator(_plain_path)]
+type Seed = Annotated[int, Field(ge=0)]
+type Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Source(Section):
+    """Where rows come from: a file, values written in the config, or a simulation."""
+
+    path: PathText | None = None
+    encoding: str = "utf-8-sig"
+    decimal: Literal[".", ","] | None = None
+    values: dict[str, list[Any]] | None = None
+    simulate: dict[str, WrittenPrior] | None = None
+    rows: int | None = Field(None, ge=1, le=MAX_ROWS)
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"path": str(written)} if isinstance(written, str | PathLike) else written
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if sum(origin is not None for origin in (self.path, self.values, self.simulate)) != 1:
+            raise InputError("give exactly one of path, values and simulate")
+        if (self.simulate is None) != (self.rows is None):
+            raise InputError("simulate and rows go together")
+        if len({len(column) for column in (self.values or {}).values()}) > 1:
+            raise InputError("the columns under values must have the same length")
+        return self
+
+
+class Selection(Section):
+    """Which rows a study uses, and how it names them and their levels."""
+
+    label: str | None = None
+    where: str | None = None
+    reference: dict[str, str | bool] = Field(default_factory=dict)
+
+
+class Analysis(ModelKeys, Selection):
+    """A study apart from where its data are, which the Python API supplies as a frame."""
+
+    models: dict[Name, ModelKeys] = Field(default_factory=dict)
+    contrasts: dict[str, str] = Field(default_factory=dict)
+    sensitivity: dict[str, list[float]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        _distinct_folders(self.resolved)
+        if sum(map(len, self.sensitivity.values())) > MAX_GRID_POINTS:
+            raise InputError(f"sensitivity has more than the limit of {MAX_GRID_POINTS:,} points")
+        return self
+
+    @property
+    def default_families(self) -> tuple[str, ...]:
+        return DEFAULT_FAMILIES
+
+    @cached_property
+    def resolved(self) -> dict[str, ModelSettings]:
+        """Each model's settings, with the study's as their defaults."""
+        families = [self.family] if self.family else self.default_families
+        models = self.models or {family: ModelKeys(family=family) for family in families}
+        return {name: self._resolve(name, own) for name, own in models.items()}
+
+    def _resolve(self, name: str, own: ModelKeys) -> ModelSettings:
+        keys = {key: getattr(self, key) for key in ModelKeys.model_fields}
+        keys |= {key: getattr(own, key) for key in own.model_fields_set}
+        keys["priors"] = merge_priors(self.priors.given, own.priors.given)
+        keys["family"] = keys["family"] or DEFAULT_FAMILIES[0]
+        if keys["formula"] is None:
+            raise InputError(f"model {name!r} has no formula; set one on it or on the study")
+        return ModelSettings.parse(keys)
+
+
+class Study(Analysis):
+    data: Source
+    title: str | None = None
+    predict: Source | None = None
+
+
+class SingleModel(Analysis):
+    """What the Python API is asked for."""
+
+    formula: str
+    seed: Seed = DEFAULT_SEED
+    interval: Probability = DEFAULT_INTERVAL
+
+    @model_validator(mode="after")
+    def _one_model(self) -> Self:
+        if self.models or self.sensitivity:
+            raise InputError("fit takes one model; `models` and `sensitivity` belong in a config")
+        return self
+
+    @property
+    def default_families(self) -> tuple[str, ...]:
+        return DEFAULT_FAMILIES[:1]
+
+
+class Project(Section):
+    title: str = "Bayesian analysis"
+    seed: Seed = DEFAULT_SEED
+    output: PathText = "results"
+    only: NameList[str] | None = Field(None, min_length=1)
+    interval: Probability = DEFAULT_INTERVAL
+    studies: dict[Name, Study] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _studies_exist(self) -> Self:
+        _distinct_folders(self.studies)
+        for name in self.studies:
+            if name.lower() in ("figures", "logs"):
+                raise InputError(f"studies.{name}: the results already have a folder of this name")
+        for name in self.only or ():
+            if name not in self.studies:
+                raise InputError(f"only: {unknown('study', name, self.studies)}")
+        return self
+
+    @property
+    def chosen(self) -> dict[str, Study]:
+        return {
+            name: study for name, study in self.studies.items() if name in (self.only or [name])
+        }
+
+
+def _distinct_folders(named: dict[str, Any]) -> None:
+    seen: dict[str, str] = {}
+    for name in named:
+        if (twin := seen.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"{twin!r} and {name!r} would share a folder on macOS and Windows")

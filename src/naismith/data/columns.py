@@ -1,0 +1,94 @@
+"""Find the columns that a study names, and decide whether each holds numbers or levels."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from naismith.errors import InputError, listed, rows_listed, unknown
+
+MISSING_LEVELS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "?"}
+# Among levels these can be real answers; among numbers they can only be gaps.
+MISSING_NUMBERS = MISSING_LEVELS | {"none", "missing", "-", "--", "–", "—", "..", "n.a."}
+_LOOKS_NUMERIC = re.compile(r"[-+(<>~$€£¥ ]*[\d.,'’ \u00a0\u202f]*\d[\d.,]*(e[-+]?\d+)?[ %)$€£]*")
+_MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def find_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """The column of that name or, failing that, the one that differs only in case."""
+    headers = [str(header).strip() for header in table.columns]
+    places = [i for i, header in enumerate(headers) if header == name] or [
+        i for i, header in enumerate(headers) if header.casefold() == name.casefold()
+    ]
+    if not places:
+        raise InputError(unknown("column", name, filter(None, headers)))
+    if len(places) > 1:
+        raise InputError(f"{len(places)} columns are named {name!r}; rename all but one")
+    return table.iloc[:, places[0]].rename(name)
+
+
+def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.Series:
+    """Floats, booleans or text, with every spelling of a missing value turned into one.
+
+    `as_levels` says that the formula asks for levels. `decimal` is None where it is not known.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.rename_categories(level_name)
+    if pd.api.types.is_bool_dtype(column):
+        return column.astype("boolean")
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    if column.dtype.kind in "mM" and not as_levels:
+        raise InputError(f"column {column.name!r} holds dates or durations; convert it to a number")
+    text = column.astype("str").str.strip().str.replace("−", "-")
+    lowered = text.str.lower()
+    present = text[text.notna() & ~lowered.isin(MISSING_NUMBERS)]
+    if len(present) and lowered[present.index].isin(["true", "false"]).all():
+        return (lowered[present.index] == "true").astype("boolean").reindex(column.index)
+    if not as_levels and (numbers := _numbers(present, decimal)) is not None:
+        return numbers.reindex(column.index)
+    levels = text.mask(lowered.isin(MISSING_LEVELS))
+    if not as_levels:
+        _refuse_case_twins(str(column.name), levels.dropna().unique())
+    return levels
+
+
+def level_name(value: object) -> str:
+    """A level as text. The code 3 is '3' whether it was read as an integer or a float."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def _numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:
+    """The column as floats, or None if it holds levels. A mixture is an error."""
+    if decimal is None and not text.str.contains(".", regex=False).any():
+        with_comma = text[text.str.contains(",", regex=False)]
+        if not with_comma.str.fullmatch(_MAY_GROUP_THOUSANDS).all():
+            decimal = ","
+    # Swapping the two marks leaves a point unreadable where commas are the decimal mark.
+    spelt = text.str.translate(str.maketrans(",.", ".,")) if decimal == "," else text
+    readable = pd.to_numeric(spelt, errors="coerce").notna()
+    if readable.all():
+        return spelt.astype(float)
+    if (readable | text.str.fullmatch(_LOOKS_NUMERIC)).mean() < 0.5:
+        return None
+    stray = text[~readable]
+    advice = ", set `decimal` if the mark is a decimal comma" if "," in stray.iloc[0] else ""
+    raise InputError(
+        f"column {text.name!r} holds numbers, but {stray.iloc[0]!r} is not a plain number "
+        f"({rows_listed(stray.index)}); correct it{advice}, or write C({text.name}) for levels"
+    )
+
+
+def _refuse_case_twins(name: str, levels: Iterable[str]) -> None:
+    spellings = defaultdict(list)
+    for level in levels:
+        spellings[level.casefold()].append(level)
+    if twins := next((group for group in spellings.values() if len(group) > 1), None):
+        raise InputError(
+            f"column {name!r} has levels that differ only in case, {listed(map(repr, twins))}; "
+            f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
+        )

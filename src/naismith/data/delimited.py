@@ -1,0 +1,84 @@
+"""Read CSV and similar text files as people and spreadsheets save them."""
+
+import csv
+import warnings
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from naismith.config.study import MAX_ROWS, Source
+from naismith.errors import InputError
+
+# In order of preference. A lone column is split on ";" so that decimal commas survive.
+SEPARATORS = (";", ",", "\t", "|", " ")
+HEADER_SEARCH_LINES = 100
+
+
+def read_delimited(
+    source: Source, wanted: Collection[str], as_text: Collection[str] = ()
+) -> tuple[pd.DataFrame, str | None]:
+    """The file's data rows under its own column names, and its decimal mark if that is known.
+
+    Only an empty cell is missing here: what `NA` means depends on the column's use.
+    """
+    encoding = source.encoding
+    try:
+        with Path(str(source.path)).open(encoding=encoding) as file:
+            lines = list(islice(file, HEADER_SEARCH_LINES))
+            start, separator, names = _header(lines, wanted)
+            file.seek(0)
+            for _ in range(start):
+                file.readline()
+            verbatim = {name.casefold() for name in as_text}
+            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+                table = pd.read_csv(
+                    file,
+                    sep=separator,
+                    index_col=False,
+                    skipinitialspace=True,
+                    keep_default_na=False,
+                    na_values=[""],
+                    dtype={i: str for i, name in enumerate(names) if name.casefold() in verbatim},
+                    decimal=source.decimal or ".",
+                    float_precision="round_trip",
+                    low_memory=False,
+                    nrows=MAX_ROWS + 1,
+                )
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from None
+    except UnicodeError:
+        raise InputError(
+            f"is not {encoding.removesuffix('-sig').upper()} text; save it as CSV UTF-8, or name "
+            "its encoding, as in `data: {path: ..., encoding: cp1252}`"
+        ) from None
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    except pd.errors.ParserWarning:
+        raise InputError("a row has more cells than the header has names") from None
+    except (pd.errors.ParserError, csv.Error) as error:
+        cause = str(error).rpartition("C error: ")[2].strip()
+        raise InputError(f"its rows do not match its header ({cause})") from None
+    if len(table) > MAX_ROWS:
+        raise InputError(f"has more than the limit of {MAX_ROWS:,} rows")
+    table.columns = pd.Index(names)
+    return table.dropna(how="all"), source.decimal
+
+
+def _header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
+    """The line and separator that yield the most wanted names: titles above it are passed over."""
+    sought = {name.casefold() for name in wanted}
+    best, best_score = None, (0, 0)
+    for number, line in enumerate(lines):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [cell.strip() for cell in cells]
+            found = len(sought & {name.casefold() for name in names})
+            # A title splits on spaces too, so a space wins only by finding more names.
+            score = (found, 0 if separator == " " else sum(map(bool, names)))
+            if score > best_score:
+                best, best_score = (number, separator, names), score
+    if best is None:
+        raise InputError("is empty")
+    return best
