@@ -1,0 +1,114 @@
+"""Run a sampler's chains, and grow them until they converge."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from naismith.arrays import Array
+from naismith.config.model import Sampling
+from naismith.errors import InputError
+from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing
+from naismith.fitting.landscape import Landscape
+from naismith.fitting.threads import in_parallel
+from naismith.model.model import Model
+from naismith.model.randomness import stream, subseed
+from naismith.samplers.base import Sampler
+
+MAX_STORED_NUMBERS = 200_000_000
+_LEAST_DRAWS = 250
+_PATIENCE = 4000  # draws, before a chain may be given up as hopeless
+
+
+@dataclass(frozen=True)
+class Run:
+    """One sampler's draws, and what is wrong with them. A refused model has no draws."""
+
+    sampler: str
+    method: str
+    warmup: int
+    seeds: list[int]
+    states: Array  # chains by draws by state
+    problems: list[str]
+
+    @property
+    def pooled(self) -> Array:
+        return self.states.reshape(
+            self.states.shape[0] * self.states.shape[1], self.states.shape[2]
+        )
+
+
+def run_chains(
+    landscape: Landscape, name: str, sampler: Sampler, settings: Sampling, threads: int
+) -> Run:
+    model, chains = landscape.model, range(settings.chains)
+    seeds = [subseed(landscape.seed, name, chain) for chain in chains]
+    rngs = [stream(seed) for seed in seeds]
+    warmup = sampler.default_warmup if settings.warmup is None else settings.warmup
+    storable = MAX_STORED_NUMBERS // (settings.chains * len(model.parameters))
+    if (settings.draws or 0) > storable or warmup > storable:
+        raise InputError(f"draws and warmup are limited to {storable:,} a chain for this model")
+    limit = settings.draws or min(settings.max_draws, storable)
+
+    if sampler.needs_start:
+        starts = [landscape.start(chain, rngs[chain]) for chain in chains]
+        positions = in_parallel(
+            lambda c: sampler.start(starts[c], warmup, rngs[c]), chains, threads
+        )
+    else:
+        positions, warmup = [None] * settings.chains, 0
+
+    def extended(states: Array, length: int) -> Array:
+        longer = np.empty((settings.chains, length, len(model.parameters)))
+        done = states.shape[1]
+        longer[:, :done] = states
+        in_parallel(
+            lambda c: sampler.draw(positions[c], longer[c, done:], rngs[c]), chains, threads
+        )
+        return longer
+
+    states = np.empty((settings.chains, 0, len(model.parameters)))
+    first = max(_LEAST_DRAWS, math.ceil(1.25 * settings.required_ess / settings.chains))
+    length = settings.draws or min(first, limit)
+    while True:
+        states = extended(states, length)
+        shortfall, problem = _shortfall(model, states, settings.required_ess)
+        hopeless = length >= _PATIENCE and length * shortfall > 10 * limit
+        if problem is None or length >= limit or hopeless:
+            return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [])
+        length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), 8)))
+
+
+def mixing_of(model: Model, states: Array) -> dict[str, Mixing]:
+    """Of each free parameter that moved."""
+    named = model.named(states)
+    return {name: Mixing.of(named[name]) for name in model.free_names if np.ptp(named[name])}
+
+
+def _shortfall(model: Model, states: Array, required: int) -> tuple[float, str | None]:
+    """How many times longer the chains need to be, and a sentence if they fall short."""
+    after = f"after {states.shape[1]:,} draws a chain"
+    if not np.isfinite(states).all():
+        return math.inf, f"some draws were not finite {after}"
+    mixing = mixing_of(model, states)
+    for parameter in (model.parameters[j] for j in model.free):
+        if parameter.name not in mixing and not parameter.prior.is_discrete:  # data can settle that
+            return math.inf, f"{parameter.name} had not moved {after}"
+    if not mixing:
+        return 0, None
+    slowest = min(mixing, key=lambda name: mixing[name].ess)
+    furthest = max(mixing, key=lambda name: mixing[name].r_hat)
+    ess, r_hat = mixing[slowest].ess, mixing[furthest].r_hat
+    faults = []
+    if not r_hat < R_HAT_LIMIT:
+        faults.append(f"R-hat for {furthest} was {r_hat:.3f} (it must be under {R_HAT_LIMIT})")
+    if not ess >= required:
+        faults.append(
+            f"the effective sample size for {slowest} was {np.floor(ess):,.0f} "
+            f"(it must reach {required:,})"
+        )
+    shortfall = max(required / ess, 1 if r_hat < R_HAT_LIMIT else 1.5)
+    return (
+        shortfall,
+        f"the chains did not converge: {after}, {' and '.join(faults)}" if faults else None,
+    )

@@ -1,0 +1,97 @@
+"""A fitted model: its runs, its verdict, and refits of models like it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from naismith.arrays import Array
+from naismith.config.model import ModelSettings, Sampling
+from naismith.errors import InputError, listed
+from naismith.fitting.agreement import agreement
+from naismith.fitting.chains import Run
+from naismith.fitting.landscape import Landscape
+from naismith.fitting.sampling import sample
+from naismith.model.model import Model
+from naismith.model.propriety import refuse_improper_posterior
+from naismith.model.randomness import stream, subseed
+from naismith.samplers.exact import is_conjugate
+
+_REFIT = Sampling(target_ess=4000, max_draws=25_000)
+_EXACT_REFIT_DRAWS = 20_000
+# What one analysis may spend on refits, in multiplications: about half a minute on one core.
+# It is counted, not timed, so that results do not depend on the machine.
+REFIT_BUDGET = 3e11
+
+
+@dataclass(frozen=True)
+class Posterior:
+    landscape: Landscape
+    runs: Sequence[Run]  # the first is reported
+    threads: int = 1
+
+    @classmethod
+    def fit(cls, model: Model, settings: ModelSettings, seed: int, threads: int) -> "Posterior":
+        landscape = Landscape(model, seed)
+        runs = [sample(landscape, name, settings, threads) for name in settings.samplers]
+        return cls(landscape, runs, threads)
+
+    @property
+    def model(self) -> Model:
+        return self.landscape.model
+
+    @property
+    def seed(self) -> int:
+        return self.landscape.seed
+
+    @property
+    def run(self) -> Run:
+        return self.runs[0]
+
+    @cached_property
+    def named(self) -> dict[str, Array]:
+        return self.model.named(self.run.states) if self.run.states.size else {}
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        return agreement(self.model, self.runs)
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """The verdict: it passes if this is empty."""
+        if not self.run.states.size or len(self.runs) == 1:
+            return self.run.problems
+        if faults := [f"with {run.sampler}, {p}" for run in self.runs for p in run.problems]:
+            return faults
+        return [
+            f"the {sampler} and {self.run.sampler} samplers disagree about "
+            f"{listed(rows['parameter'])}, by more than Monte Carlo error allows"
+            for sampler, rows in self.agreement[~self.agreement["agrees"]].groupby("sampler")
+        ]
+
+    def refit(self, model: Model, *purpose: str | int) -> "Posterior | None":
+        """Fit a changed model by the fastest method. None if that fails its verdict."""
+        try:
+            refuse_improper_posterior(model)
+        except InputError:
+            return None
+        landscape = Landscape(model, subseed(self.seed, *purpose))
+        if is_conjugate(model) and not len(landscape.ties):  # independent draws need no checks
+            draws = min(_EXACT_REFIT_DRAWS, max(4000, 10**6 // len(model.parameters)))
+            states = np.empty((1, draws, len(model.parameters)))
+            landscape.exact.draw(None, states[0], stream(landscape.seed))
+            run = Run("auto", "exact", 0, [], states, [])
+        else:
+            run = sample(landscape, "auto", _REFIT)
+        return None if run.problems else Posterior(landscape, [run])
+
+    @cached_property
+    def affordable_refits(self) -> int:
+        n, p = self.model.x.shape
+        if is_conjugate(self.model):
+            return int(REFIT_BUDGET / (5e7 + 10 * n * (p + 3) ** 2 + 1e4 * p**2))
+        by_independence = len(self.model.free) == 0 or self.landscape.pilot.efficiency > 0.1
+        draw = n * (p + 10) / 2 if by_independence else n * (p**2 / 2 + 300) + p**3
+        return max(1, int(REFIT_BUDGET / (1e9 + 1e8 * p + 20_000 * draw)))

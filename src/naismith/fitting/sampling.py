@@ -1,0 +1,70 @@
+"""Sample a model with one named sampler, and say what, if anything, is wrong with the draws."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from naismith.config.model import Sampling
+from naismith.errors import rows_listed
+from naismith.fitting.chains import Run, run_chains
+from naismith.fitting.landscape import Landscape
+from naismith.fitting.methods import METHODS
+from naismith.model.randomness import stream
+from naismith.samplers.independence import Pilot
+
+_MODE_PILOT_DRAWS = 8000
+_LEAST_PILOT_SIZE = 200
+
+
+def sample(landscape: Landscape, name: str, settings: Sampling, threads: int = 1) -> Run:
+    model = landscape.model
+    if not len(model.free):
+        state = model.place(np.empty((1, 0)))[0]
+        return Run(name, "fixed", 0, [], np.tile(state, (settings.chains, 100, 1)), [])
+    if len(landscape.ties):
+        nothing = np.empty((settings.chains, 0, len(model.parameters)))
+        return Run(name, "none", 0, [], nothing, [_collapse(landscape)])
+    for sampler in METHODS[name](landscape):
+        run = run_chains(landscape, name, sampler, settings, threads)
+        if sampler.needs_start and (problem := _misweighed_modes(landscape, run)):
+            run = replace(run, problems=[problem, *run.problems])
+        if not run.problems:
+            break
+    return run
+
+
+def _collapse(landscape: Landscape) -> str:
+    design, tied = landscape.model.design, landscape.ties
+    values = design.y[tied]
+    what = "lie on one exact fit" if np.ptp(values) else f"are tied at exactly {values[0]:g}"
+    return (
+        f"{len(tied):,} of {len(design.y):,} rows {what} ({rows_listed(design.rows[tied])}); "
+        "such ties pull the error scale towards zero, so this family cannot describe these data"
+    )
+
+
+def _misweighed_modes(landscape: Landscape, run: Run) -> str | None:
+    """Chains that share one mode agree with each other, so they are held to importance sampling."""
+    count = len(landscape.modes)
+    if count == 1 or not np.isfinite(run.states).all():
+        return None
+    rng = stream(landscape.seed, "mode shares")
+    pilot = Pilot.run(landscape.model, landscape.pilot.proposal, _MODE_PILOT_DRAWS, rng)
+    weights = pilot.weights / pilot.weights.sum()
+    if not 1 / (weights @ weights) > _LEAST_PILOT_SIZE:
+        return None
+    member = landscape.mode_of(pilot.points) == np.arange(count)[:, None]
+    expected = member @ weights
+    variance = (member - expected[:, None]) ** 2 @ weights**2
+    visited = landscape.mode_of(landscape.model.points(run.pooled))
+    found = np.bincount(visited, minlength=count) / len(visited)
+    # 400 is the fewest effective draws that any verdict accepts by default.
+    allowed = 5 * np.sqrt(variance + expected * (1 - expected) / min(400, len(visited))) + 0.002
+    never = (found == 0) & (expected > 0.002)
+    if not (wrong := np.flatnonzero(never | (np.abs(found - expected) > allowed))).size:
+        return None
+    return (
+        f"the posterior has {count} modes and the chains are stuck: they spent "
+        f"{found[wrong[0]]:.1%} of their time in a mode that holds "
+        f"{expected[wrong[0]]:.1%} of the probability"
+    )

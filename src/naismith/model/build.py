@@ -1,0 +1,150 @@
+"""Give every parameter its prior, written or default, and assemble the model."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from naismith.arrays import Array
+from naismith.config.model import JointNormal, ModelSettings
+from naismith.config.priors import PriorSpec
+from naismith.data.design import INTERCEPT, Design
+from naismith.errors import InputError, listed, located
+from naismith.model.families import FAMILIES, Family
+from naismith.model.families.base import Hyperparameter
+from naismith.model.model import Model
+from naismith.model.parameters import Parameter
+from naismith.model.priors import INF, Prior
+from naismith.model.propriety import refuse_improper_posterior
+
+DEFAULT_WIDTH = 2.5
+
+# Given a prior's key, its parameter's name and the prior, returns the prior to use instead.
+type Variation = Callable[[str, str, PriorSpec], PriorSpec]
+
+
+def build_model(
+    design: Design, settings: ModelSettings, vary: Variation = lambda key, name, spec: spec
+) -> Model:
+    """Priors that this model has no parameter for are left to the study's other models."""
+    family, given = FAMILIES[settings.family], settings.priors.given
+    spread = _spread(design, family, given)
+
+    def parameter(
+        name: str,
+        key: str,
+        spec: PriorSpec,
+        is_default: bool,
+        floor: float = -INF,
+        power: float = 1,
+    ) -> Parameter:
+        with located(f"priors.{key}"):
+            return Parameter(name, key, Prior(vary(key, name, spec), floor), power, is_default)
+
+    def coefficient(column: int, name: str) -> Parameter:
+        if "coefficients" in given:
+            return parameter(name, "coefficients", PriorSpec("normal", (0, 1)), False)
+        key = "intercept" if name == INTERCEPT else "slopes"
+        written = given.get(key)
+        if isinstance(written, Mapping):
+            written = written.get(name)
+        spec = written or _default_coefficient(design, family, column, spread)
+        return parameter(name, key, spec, written is None)
+
+    def hyperparameter(hyper: Hyperparameter) -> Parameter:
+        for key, power in hyper.keys.items():
+            if key in given:
+                return parameter(hyper.name, key, given[key], False, 0, power)
+        key = hyper.name if hyper.keys else ""
+        return parameter(hyper.name, key, hyper.default(spread), True, hyper.default_floor)
+
+    coefficients = [coefficient(column, name) for column, name in enumerate(design.names)]
+    hyperparameters = tuple(map(hyperparameter, family.hyperparameters))
+    _refuse_misuse(coefficients, hyperparameters, design)
+    if "coefficients" in given:
+        with located("priors.coefficients"):
+            base, mapping = _joint_basis(given["coefficients"], design.names)
+    else:
+        base, mapping = _independent_basis(coefficients, design)
+    free = tuple(p for p in coefficients if not p.is_fixed)
+    fixed = tuple(p for p in coefficients if p.is_fixed)
+    model = Model(design, family, free, hyperparameters, fixed, base, mapping, spread)
+    refuse_improper_posterior(model)
+    return model
+
+
+def _normal(mean: float, scale: float) -> PriorSpec:
+    return PriorSpec("normal", (mean, DEFAULT_WIDTH * scale))
+
+
+def _root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _sd(values: Array) -> float:
+    return float(np.std(values, ddof=1)) if np.ptp(values) else 0.0
+
+
+def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
+    if spread := _sd(design.y):
+        return spread
+    for key, power in family.hyperparameters[0].keys.items():
+        if key in given and given[key].is_fixed and given[key].values[0] > 0:
+            return float(given[key].values[0] ** power)
+    raise InputError(
+        f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
+        "so its error scale cannot be estimated"
+    )
+
+
+def _default_coefficient(design: Design, family: Family, column: int, spread: float) -> PriorSpec:
+    if design.names[column] == INTERCEPT:
+        return _normal(float(np.mean(family.working_response(design))), spread)
+    x = design.x[:, column]
+    if INTERCEPT not in design.names:
+        return _normal(0, (_root_mean_square(design.y) or spread) / (_root_mean_square(x) or 1))
+    return _normal(0, spread / (_sd(x) or _root_mean_square(x) or 1))
+
+
+def _independent_basis(coefficients: list[Parameter], design: Design) -> tuple[Array, Array]:
+    mapping = np.eye(len(coefficients))
+    for j, parameter in enumerate(coefficients):
+        if parameter.name == INTERCEPT and parameter.is_default:
+            mapping[j] = -design.x.mean(axis=0)  # its prior holds at the predictors' means
+            mapping[j, j] = 1
+    is_fixed = np.array([p.is_fixed for p in coefficients], dtype=bool)
+    values = [p.state(np.array(p.prior.spec.values[0])) for p in coefficients if p.is_fixed]
+    return mapping[:, is_fixed] @ np.array(values), np.ascontiguousarray(mapping[:, ~is_fixed])
+
+
+def _joint_basis(prior: JointNormal, names: tuple[str, ...]) -> tuple[Array, Array]:
+    size = len(names)
+    if {len(prior.mean), len(prior.cov), *map(len, prior.cov)} != {size}:
+        raise InputError(
+            f"mean needs {size} values and cov {size} rows of {size}, for {listed(names, 10)}"
+        )
+    cov = np.array(prior.cov)
+    if not np.allclose(cov, cov.T, rtol=1e-8, atol=0):
+        raise InputError("cov must be symmetric")
+    try:
+        return np.array(prior.mean), np.linalg.cholesky(cov)
+    except np.linalg.LinAlgError:
+        raise InputError("cov must be positive definite") from None
+
+
+def _refuse_misuse(
+    coefficients: list[Parameter], hyperparameters: tuple[Parameter, ...], design: Design
+) -> None:
+    taken = {name for p in hyperparameters if p.key for name in (p.name, p.key)}
+    for parameter in coefficients:
+        if parameter.name in taken:
+            raise InputError(
+                f"the predictor {parameter.name!r} has the name of a parameter; "
+                f"rename the column, or write I({parameter.name})"
+            )
+        taken.add(parameter.name)
+    if twins := taken & set(design.contrasts):
+        raise InputError(f"the contrast {min(twins)!r} has the name of a parameter; rename it")
+    for parameter in (*coefficients, *hyperparameters):
+        if parameter.prior.is_discrete and parameter.key != "nu":
+            raise InputError(f"priors.{parameter.key}: discrete_gamma is only for nu")

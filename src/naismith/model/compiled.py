@@ -1,0 +1,51 @@
+"""Compile kernels with numba, and cache them on disk where stale code cannot be picked up."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+
+# Sums and products may be reordered, so loops vectorise; infinities and NaN keep their meaning.
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    with _cache_folder():
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper for kernels. It is cached as part of each kernel that calls it."""
+    return numba.njit(forceinline=True, **_OPTIONS)(function)
+
+
+def pointer(function: Callable[..., Any], signature: str) -> Any:
+    """A function that kernels take as an argument, so that one kernel serves every family."""
+    with _cache_folder():
+        return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
+
+
+@contextmanager
+def _cache_folder() -> Iterator[None]:
+    previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(_folder())  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+
+
+@cache
+def _folder() -> Path:
+    """Named after all kernel source, as numba misses edits to a callee in another file."""
+    package = Path(__file__).parents[1]
+    paths = sorted([*package.glob("model/**/*.py"), *package.glob("samplers/*.py")])
+    sources = [source for path in paths if b"model.compiled" in (source := path.read_bytes())]
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("naismith")
+    return Path(root, "kernels", hashlib.sha256(b"".join(sources)).hexdigest()[:16])

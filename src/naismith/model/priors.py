@@ -1,0 +1,133 @@
+"""The prior catalogue: each written prior as a normalised density on its parameter's range."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from naismith.arrays import Array
+from naismith.config.priors import PriorSpec
+from naismith.errors import InputError
+from naismith.model import densities as kinds
+
+INF = math.inf
+
+
+@dataclass(frozen=True)
+class Law:
+    """A distribution before truncation: its compiled kernel, and the same one in SciPy."""
+
+    kind: int
+    abc: tuple[float, ...] = ()
+    support: tuple[float, float] = (-INF, INF)
+    scipy: Any = None
+    arguments: tuple[float, ...] = ()
+    typical: float = 0.0  # a point of ordinary density
+
+
+def _normal(mean: float, sd: float, lower: float = -INF) -> Law:
+    return Law(kinds.NORMAL, (mean, sd), (lower, INF), stats.norm, (mean, sd), mean + sd)
+
+
+def _student_t(df: float, mean: float, sd: float, lower: float = -INF) -> Law:
+    return Law(kinds.STUDENT_T, (mean, sd, df), (lower, INF), stats.t, (df, mean, sd), mean + sd)
+
+
+def _gamma(shape: float, rate: float) -> Law:
+    return Law(
+        kinds.GAMMA, (shape, rate), (0, INF), stats.gamma, (shape, 0, 1 / rate), shape / rate
+    )
+
+
+LAWS: dict[str, Callable[..., Law]] = {
+    "normal": _normal,
+    "student_t": _student_t,
+    "cauchy": lambda mean, sd: _student_t(1, mean, sd),
+    "half_normal": lambda sd: _normal(0, sd, lower=0),
+    "half_student_t": lambda df, sd: _student_t(df, 0, sd, lower=0),
+    "half_cauchy": lambda sd: _student_t(1, 0, sd, lower=0),
+    "exponential": lambda rate: _gamma(1, rate),
+    "gamma": _gamma,
+    "inverse_gamma": lambda a, b: Law(
+        kinds.INVERSE_GAMMA, (a, b), (0, INF), stats.invgamma, (a, 0, b), b / a
+    ),
+    "lognormal": lambda mean, sd: Law(
+        kinds.LOGNORMAL, (mean, sd), (0, INF), stats.lognorm, (sd, 0, np.exp(mean)), np.exp(mean)
+    ),
+    "beta": lambda a, b: Law(kinds.BETA, (a, b), (0, 1), stats.beta, (a, b), a / (a + b)),
+    "uniform": lambda a, b: Law(kinds.FLAT, (), (a, b), stats.uniform, (a, b - a), (a + b) / 2),
+    "discrete_gamma": lambda shape, rate, top: Law(
+        kinds.DISCRETE_GAMMA, (shape, rate), (0.5, top + 0.5)
+    ),
+    "flat": lambda: Law(kinds.FLAT),
+    "reciprocal": lambda: Law(kinds.GAMMA, (0, 0), (0, INF)),
+    "fixed": lambda value: Law(kinds.FIXED, (value,)),
+}
+
+
+class Prior:
+    """A written prior, truncated to values above `floor`."""
+
+    def __init__(self, spec: PriorSpec, floor: float = -INF) -> None:
+        self.spec = spec
+        with np.errstate(over="ignore"):
+            self.law = LAWS[spec.name](*spec.values)
+        self.floor = floor
+        self.lower, self.upper = max(self.law.support[0], floor), self.law.support[1]
+        if spec.is_fixed and spec.values[0] <= floor:
+            raise InputError(f"it must be above {floor:g}, so it cannot be fixed at {spec}")
+        if self.lower >= self.upper or not math.isfinite(self._constant):
+            raise InputError(f"{spec} gives no usable probability to values above {floor:g}")
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.law.kind == kinds.DISCRETE_GAMMA
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Normal, or its flat limit, on the whole line."""
+        return self.law.kind in (kinds.NORMAL, kinds.FLAT) and self.lower == -INF
+
+    def row(self, power: float) -> Array:
+        return self._row(self.lower, self._constant, power)
+
+    def log_density(self, values: Array) -> Array:
+        return kinds.log_priors(self.row(1)[None], 0, np.ascontiguousarray(values, dtype=float))
+
+    def quantile(self, levels: Array) -> Array:
+        if self.spec.is_fixed:
+            return np.full(np.shape(levels), self.spec.values[0])
+        if self.is_discrete:
+            places = np.searchsorted(np.cumsum(np.exp(self.log_density(self.points))), levels)
+            return self.points[np.minimum(places, len(self.points) - 1)]
+        return self.law.scipy.isf((1 - levels) * math.exp(self._log_mass), *self.law.arguments)
+
+    @property
+    def points(self) -> Array:
+        """The values that a discrete prior allows."""
+        return np.arange(math.ceil(self.lower), self.upper)
+
+    def _row(self, lower: float, constant: float, power: float) -> Array:
+        a, b, c = (*self.law.abc, 0, 0, 0)[:3]
+        return np.array([self.law.kind, a, b, c, lower, self.upper, constant, power], dtype=float)
+
+    @cached_property
+    def _log_mass(self) -> float:
+        if self.lower == -INF:
+            return 0.0
+        return float(self.law.scipy.logsf(self.lower, *self.law.arguments))
+
+    @cached_property
+    def _constant(self) -> float:
+        law, bare = self.law, self._row(-INF, 0, 1)[None]
+        if self.is_discrete:
+            return -float(special.logsumexp(kinds.log_priors(bare, 0, self.points)))
+        if law.scipy is None:
+            return 0.0
+        kernel = kinds.log_prior(bare, 0, float(law.typical))
+        with np.errstate(all="ignore"):
+            return float(law.scipy.logpdf(law.typical, *law.arguments)) - kernel - self._log_mass

@@ -1,0 +1,1 @@
+"""Samplers: a model and a random Generator in, draws out."""

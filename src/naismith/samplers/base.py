@@ -1,0 +1,24 @@
+"""What every sampler offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from naismith.arrays import Array
+
+
+class Sampler(ABC):
+    """Holds what chains share and is never changed by them, so chains can run on threads."""
+
+    method: str
+    default_warmup = 0
+    needs_start = True  # False where draws are independent
+
+    @abstractmethod
+    def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Any:
+        """Warm a chain up from a point, and return its position. Any tuning happens here."""
+
+    @abstractmethod
+    def draw(self, position: Any, states: Array, rng: np.random.Generator) -> None:
+        """Continue a chain, filling `states` and updating `position` in place."""
