@@ -1,0 +1,194 @@
+"""How the answers move with the priors: along a grid, and under power-scaling."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from scipy import special
+
+from naismith.analysis.comparison import comparable
+from naismith.analysis.evidence import TARGET_ERROR, Evidence, evidence
+from naismith.analysis.weights import GOOD_K, USABLE_K, efficiency, smoothed, weighted_summary
+from naismith.arrays import Array, evenly
+from naismith.config.model import ModelSettings
+from naismith.fitting.diagnostics import mcse
+from naismith.fitting.posterior import Posterior
+from naismith.fitting.threads import in_parallel
+from naismith.model.build import build_model
+from naismith.model.densities import FIXED, KIND, LOWER, UPPER
+from naismith.model.model import Model
+from naismith.model.variations import Change
+from naismith.samplers.exact import is_conjugate
+
+GRID_COLUMNS = ["setting", "value", "model", "parameter", "mean", "sd", "lower", "upper", "method"]
+FACTOR_COLUMNS = [
+    "setting",
+    "value",
+    "model",
+    "against",
+    "log_bayes_factor",
+    "error",
+    "probability",
+]
+POWER_COLUMNS = ["model", "parameter", "prior", "likelihood", "diagnosis"]
+POWER_THRESHOLD = 0.05  # Kallioinen et al. (2023)
+_ALPHAS = 0.99, 1.01
+_LEAST_EFFICIENCY = 0.5
+
+
+@dataclass(frozen=True)
+class GridPoint:
+    method: str  # baseline, reweighted, refitted, or unavailable
+    summaries: dict[str, dict[str, float]]
+    evidence: Evidence | None
+
+
+def along_grid(
+    posterior: Posterior,
+    settings: ModelSettings,
+    baseline: Evidence | None,
+    changes: Sequence[Change],
+    interval: float,
+) -> list[GridPoint]:
+    """Reweight the draws where that is as good as a refit; refit the rest within the budget."""
+    model = posterior.model
+    unchanged = GridPoint("baseline", _summaries(posterior.named, None, interval), baseline)
+    log_prior = model.log_prior(posterior.run.pooled)
+
+    def changed(k: int) -> Model:
+        return build_model(model.design, settings, changes[k])
+
+    def reweighted(k: int) -> tuple[GridPoint, bool]:
+        if not changes[k].affects(model):
+            return unchanged, True
+        return _reweighted(posterior, log_prior, changed(k), baseline, interval)
+
+    def refitted(k: int) -> GridPoint:
+        fit = posterior.refit(changed(k), changes[k].setting, repr(changes[k].value))
+        if fit is None:
+            return _UNAVAILABLE
+        is_proper = all(p.prior.spec.is_proper for p in fit.model.parameters)
+        summaries = _summaries(fit.named, None, interval)
+        return GridPoint("refitted", summaries, evidence(fit) if is_proper else None)
+
+    attempts = [reweighted(k) for k in range(len(changes))]
+    points = [point for point, _ in attempts]
+    wanting = [k for k, (_, is_good) in enumerate(attempts) if not is_good]
+    wanting.sort(key=lambda k: points[k] is not _UNAVAILABLE)
+    wanting = wanting[: 4 * posterior.affordable_refits]
+    for k, point in zip(wanting, in_parallel(refitted, wanting, posterior.threads), strict=True):
+        points[k] = points[k] if point is _UNAVAILABLE else point
+    return points
+
+
+_UNAVAILABLE = GridPoint("unavailable", {}, None)
+
+
+def _reweighted(
+    posterior: Posterior, log_prior: Array, new: Model, baseline: Evidence | None, interval: float
+) -> tuple[GridPoint, bool]:
+    """The point by importance sampling, if usable, and whether it is as good as a refit."""
+    if not _covers(posterior.model, new):
+        return _UNAVAILABLE, False
+    log_ratios = new.log_prior(posterior.run.pooled) - log_prior
+    if not np.isfinite(log_ratios.max()):
+        return _UNAVAILABLE, False
+    log_weights, k = smoothed(np.maximum(log_ratios, log_ratios.max() - 700))
+    weights = np.exp(log_weights)
+    share = efficiency(weights)
+    if (k > USABLE_K and share < 0.99) or share < 0.1:
+        return _UNAVAILABLE, False
+    is_good, found = share > 0.99 or (k < GOOD_K and share > _LEAST_EFFICIENCY), None
+    if baseline:
+        added = mcse(weights.reshape(posterior.run.states.shape[:2])) * len(weights)
+        shift = special.logsumexp(log_ratios) - np.log(len(weights))
+        found = Evidence(
+            baseline.log_evidence + shift, float(np.hypot(baseline.error, added)), "reweighted"
+        )
+        # An exact evidence is worth the moment that its refit takes.
+        is_good &= not is_conjugate(new) and found.error < max(TARGET_ERROR, 1.2 * baseline.error)
+    return GridPoint("reweighted", _summaries(posterior.named, weights, interval), found), is_good
+
+
+def _covers(old: Model, new: Model) -> bool:
+    """Whether draws under the old priors reach everywhere that the new ones allow."""
+    if old.table.shape != new.table.shape or not np.array_equal(old.base, new.base):
+        return False
+    fixed = (old.table[:, KIND] == FIXED) | (new.table[:, KIND] == FIXED)
+    return bool(
+        np.array_equal(old.table[fixed], new.table[fixed])
+        and (new.table[:, LOWER] >= old.table[:, LOWER]).all()
+        and (new.table[:, UPPER] <= old.table[:, UPPER]).all()
+    )
+
+
+def _summaries(
+    named: Mapping[str, Array], weights: Array | None, interval: float
+) -> dict[str, dict[str, float]]:
+    return {
+        name: weighted_summary(draws.ravel(), weights, interval) for name, draws in named.items()
+    }
+
+
+def grid_table(changes: Sequence[Change], points: Mapping[str, list[GridPoint]]) -> pd.DataFrame:
+    rows = [
+        {"setting": change.setting, "value": change.value, "model": name, "parameter": parameter}
+        | summary
+        | {"method": along[k].method}
+        for k, change in enumerate(changes)
+        for name, along in points.items()
+        for parameter, summary in (along[k].summaries or {"": {}}).items()
+    ]
+    return pd.DataFrame(rows, columns=GRID_COLUMNS)
+
+
+def bayes_factors(
+    changes: Sequence[Change], points: Mapping[str, list[GridPoint]], models: Mapping[str, Model]
+) -> pd.DataFrame:
+    """Every ordered pair of comparable models. `probability` is the first's, at even odds."""
+    pairs = [
+        (one, other, jacobians[one].sum() - jacobians[other].sum())
+        for jacobians in comparable(models).values()
+        for one, other in permutations(jacobians, 2)
+    ]
+    rows = []
+    for k, change in enumerate(changes):
+        for one, other, jacobian in pairs:
+            if (a := points[one][k].evidence) and (b := points[other][k].evidence):
+                log_factor = a.log_evidence - b.log_evidence + jacobian
+                result = log_factor, np.hypot(a.error, b.error), special.expit(log_factor)
+                rows.append((change.setting, change.value, one, other, *result))
+    return pd.DataFrame(rows, columns=FACTOR_COLUMNS)
+
+
+def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
+    """How fast each marginal moves as the prior, or the likelihood, is raised to a power."""
+    rows = []
+    for name, posterior in posteriors.items():
+        model, states = posterior.model, evenly(posterior.run.pooled, 4000)
+        parts = model.log_prior(states), model.log_likelihood(states)
+        weights = [
+            [np.exp(smoothed((alpha - 1) * part)[0])[None] for alpha in _ALPHAS] for part in parts
+        ]
+        named = model.named(states)
+        for parameter in model.free_names:
+            if spread := np.ptp(draws := named[parameter]):
+                standard = ((draws - draws.min()) / spread)[None]
+                with np.errstate(all="ignore"):
+                    prior, likelihood = (
+                        float(
+                            np.nan_to_num(array_stats.power_scale_sense(standard, *pair, *_ALPHAS))
+                        )
+                        for pair in weights
+                    )
+                rows.append((name, parameter, prior, likelihood, _diagnosis(prior, likelihood)))
+    return pd.DataFrame(rows, columns=POWER_COLUMNS)
+
+
+def _diagnosis(prior: float, likelihood: float) -> str:
+    if prior < POWER_THRESHOLD:
+        return "insensitive"
+    return "prior and data both matter" if likelihood >= POWER_THRESHOLD else "mostly the prior"

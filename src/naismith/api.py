@@ -1,0 +1,104 @@
+"""The Python API: one model, fitted and analysed by the code that the pipeline runs."""
+
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from naismith.analysis.checks import posterior_checks
+from naismith.analysis.evidence import Evidence, evidence
+from naismith.analysis.loo import Loo, loo
+from naismith.analysis.modes import modes
+from naismith.analysis.outliers import outliers
+from naismith.analysis.prediction import predict
+from naismith.config.study import SingleModel, Source
+from naismith.data.table import Origin
+from naismith.errors import ConvergenceError
+from naismith.fitting.diagnostics import summarise
+from naismith.fitting.posterior import Posterior
+from naismith.fitting.storage import to_datatree
+from naismith.fitting.threads import available_cores, serial_blas
+from naismith.model.study import PreparedStudy, checked_models, prepare_study
+
+type Data = pd.DataFrame | str | PathLike[str]
+
+
+def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "Fit":
+    """Fit one model to a data frame or a file.
+
+    `keys` are the config's model keys (`family`, `priors`, `samplers`, `chains`, `target_ess`,
+    `draws`, `warmup`, `max_draws`) and `label`, `where`, `reference`, `contrasts` and `interval`.
+    Bad input raises InputError. A fit that fails its verdict raises ConvergenceError.
+    """
+    request = SingleModel.parse({"formula": formula, "seed": seed, **keys})
+    with serial_blas():
+        prepared = prepare_study(request, _origin(data), request.seed)
+        (model,) = checked_models(request, prepared.designs).values()
+        (settings,) = request.resolved.values()
+        posterior = Posterior.fit(model, settings, request.seed, available_cores())
+    if posterior.problems:
+        raise ConvergenceError("; ".join(posterior.problems), to_datatree(model, posterior.run))
+    return Fit(posterior, prepared, request)
+
+
+class Fit:
+    """A model that passed its verdict. Each table is the pipeline's CSV of the same name."""
+
+    def __init__(self, posterior: Posterior, prepared: PreparedStudy, request: SingleModel) -> None:
+        self._posterior, self._prepared, self._request = posterior, prepared, request
+
+    @property
+    def dropped_rows(self) -> list[int]:
+        """The rows, counted from 1, left out because a value that the model uses is missing."""
+        return self._prepared.table.incomplete_rows
+
+    def summary(self) -> pd.DataFrame:
+        return summarise(self._posterior.named, self._request.interval)
+
+    def samplers(self) -> pd.DataFrame:
+        return self._posterior.agreement.copy()
+
+    def loo(self) -> Loo:
+        return self._loo
+
+    def evidence(self) -> Evidence:
+        with serial_blas():
+            return evidence(self._posterior)
+
+    def outliers(self) -> pd.DataFrame:
+        with serial_blas():
+            return outliers(self._posterior.model, self._loo)
+
+    def checks(self) -> pd.DataFrame:
+        with serial_blas():
+            return posterior_checks(self._posterior, self._loo, self._request.interval).table
+
+    def modes(self) -> pd.DataFrame:
+        with serial_blas():
+            return modes(self._posterior)
+
+    def predict(self, new: Data) -> pd.DataFrame:
+        with serial_blas():
+            rows = self._prepared.new_rows(self._request.formula, _origin(new), self._request.seed)
+            return predict(self._posterior, rows, self._request.interval)
+
+    def to_datatree(self, log_likelihood: bool = False) -> xr.DataTree:
+        """For ArviZ. Its `loo` needs `log_likelihood`, which takes draws × rows numbers."""
+        return to_datatree(self._posterior.model, self._posterior.run, log_likelihood)
+
+    def __repr__(self) -> str:
+        shown = self.summary()[["mean", "sd", "lower", "upper", "ess_bulk", "r_hat"]]
+        return f"{self._request.formula}, {self._posterior.model.family.title}\n{shown}"
+
+    @cached_property
+    def _loo(self) -> Loo:
+        with serial_blas():
+            return loo(self._posterior)
+
+
+def _origin(data: Data) -> Origin:
+    if isinstance(data, str | PathLike):
+        return Source.parse(data)
+    return pd.DataFrame(data)

@@ -1,0 +1,70 @@
+"""Where every result lives. The rules, the steps and the reader all ask here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+# Of provenance.json and the result files that it indexes.
+FORMAT_VERSION = 1
+
+_DIAGNOSIS = (
+    *("model.json", "summary.csv", "samplers.csv", "outliers.csv", "modes.csv"),
+    *("checks.csv", "prior_checks.csv", "replicates.csv"),
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @property
+    def provenance(self) -> Path:
+        return self.root / "provenance.json"
+
+    def report(self, extension: str) -> Path:
+        return self.root / f"report.{extension}"
+
+    def study_file(self, study: str, name: str) -> Path:
+        return self.root / study / name
+
+    def model_file(self, study: str, model: str, name: str) -> Path:
+        return self.root / study / model / name
+
+    def draws(self, study: str, model: str, sampler: str) -> Path:
+        return self.model_file(study, model, f"{sampler}.nc")
+
+    def diagnosis(self, study: str, model: str) -> list[Path]:
+        return [self.model_file(study, model, name) for name in _DIAGNOSIS]
+
+    def comparison(self, study: str) -> list[Path]:
+        return [self.study_file(study, name) for name in ("comparison.csv", "without_outliers.csv")]
+
+    def sensitivity(self, study: str) -> list[Path]:
+        names = "sensitivity.csv", "bayes_factors.csv", "power_scaling.csv"
+        return [self.study_file(study, name) for name in names]
+
+    def figures(self, study: str) -> Path:
+        return self.root / "figures" / study
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    def log(self, *parts: str) -> Path:
+        return self.logs / f"{'.'.join(parts)}.log"
+
+    @property
+    def work(self) -> Path:
+        """Files that pass between steps, in no fixed format."""
+        return self.root / ".work"
+
+    def designs(self, study: str) -> Path:
+        return self.work / study / "designs.pickle"
+
+    def data_sample(self, study: str) -> Path:
+        return self.work / study / "sample.pickle"
+
+    def section(self, study: str) -> Path:
+        return self.work / study / "section.json"
+
+    def passed(self, target: str) -> Path:
+        return self.work / f"{target}.passed"

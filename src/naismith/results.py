@@ -1,0 +1,125 @@
+"""Write result tables, and read a results folder back."""
+
+import json
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from naismith.arrays import Array
+from naismith.errors import InputError, unknown
+from naismith.layout import FORMAT_VERSION, Layout
+
+FOLDER_VARIABLE = "NAISMITH_RESULTS"
+_TEXT_COLUMNS = ("label", "parameter", "model", "against", "response", "setting", "rows")
+# Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
+_FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    text = [column for column in _TEXT_COLUMNS if column in table]
+    safe = {c: table[c].astype("str").str.replace(f"^{_FORMULA}", "'", regex=True) for c in text}
+    table.assign(**safe).to_csv(path, index=False, lineterminator="\n")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(_TEXT_COLUMNS, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    text = [column for column in _TEXT_COLUMNS if column in table]
+    plain = {c: table[c].fillna("").str.replace(f"^'{_FORMULA}", "", regex=True) for c in text}
+    return table.assign(**plain)
+
+
+class MissingResult(LookupError):
+    """The study, model or parameter asked for is not there, or its model failed its verdict."""
+
+
+class _Folder:
+    def __init__(self, name: str, folder: Path, record: str) -> None:
+        self.name, self.folder = name, folder
+        self.record: dict[str, Any] = json.loads((folder / record).read_bytes())
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the folder's CSV files, by its name without the extension."""
+        if name not in self._tables:
+            self._tables[name] = read_table(self.folder / f"{name}.csv")
+        return self._tables[name]
+
+
+class ModelResults(_Folder):
+    def __init__(self, layout: Layout, study: str, name: str) -> None:
+        record = layout.model_file(study, name, "model.json")
+        super().__init__(name, record.parent, record.name)
+
+    @property
+    def passed(self) -> bool:
+        return not self.record["problems"]
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return self.table("summary").set_index("parameter")
+
+    def parameter(self, name: str) -> pd.Series:
+        """A row of the summary."""
+        if name not in self.summary.index:
+            raise MissingResult(unknown("parameter", name, self.summary.index))
+        return self.summary.loc[name]
+
+    def draws(self, sampler: str | None = None) -> dict[str, Array]:
+        """Chains by draws for each parameter, from the reported sampler unless one is named."""
+        import xarray as xr
+
+        path = self.folder / f"{sampler or self.record['runs'][0]['sampler']}.nc"
+        posterior = xr.load_dataset(path, group="posterior", engine="h5netcdf")
+        return {
+            draws.attrs["parameter"]: draws.to_numpy() for draws in posterior.data_vars.values()
+        }
+
+
+class StudyResults(_Folder):
+    def __init__(self, layout: Layout, name: str, models: Iterable[str]) -> None:
+        record = layout.study_file(name, "data.json")
+        super().__init__(name, record.parent, record.name)
+        self.models = {model: ModelResults(layout, name, model) for model in models}
+
+    @property
+    def passed(self) -> list[ModelResults]:
+        return [model for model in self.models.values() if model.passed]
+
+    def model(self, name: str) -> ModelResults:
+        """A model whose estimates may be quoted."""
+        if name not in self.models:
+            raise MissingResult(unknown("model", name, self.models))
+        if not self.models[name].passed:
+            raise MissingResult(
+                f"model {name!r} failed its verdict, so it has no estimates to quote"
+            )
+        return self.models[name]
+
+
+class Results:
+    """A finished run. Inside a report, `Results()` is the run that is being reported."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.layout = Layout(Path(folder or os.environ.get(FOLDER_VARIABLE, "results")))
+        if not self.layout.provenance.exists():
+            raise InputError(f"{self.layout.root} holds no finished run: it has no provenance.json")
+        self.provenance: dict[str, Any] = json.loads(self.layout.provenance.read_bytes())
+        if self.provenance["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{self.layout.root} was written by a newer Naismith; upgrade to read it"
+            )
+
+    def study(self, name: str) -> StudyResults:
+        if name not in (studies := self.provenance["studies"]):
+            raise MissingResult(unknown("study", name, studies))
+        return StudyResults(self.layout, name, studies[name]["seeds"])
