@@ -1,0 +1,165 @@
+"""The jobs of a project, each with exactly the settings, data and code that it depends on."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from naismith.config.files import load_project
+from naismith.config.study import Project, Selection, Source, Study
+from naismith.errors import InputError, unknown
+from naismith.layout import Layout
+
+PACKAGE = Path(__file__).parent
+REPORT_FOLDER = Path("report")
+LIBRARIES = ("naismith", "numpy", "scipy", "numba", "pandas", "formulaic", "arviz-stats")
+_JOBS = Path(".snakemake/jobs")
+
+
+@dataclass
+class Plan:
+    project: Project
+    # Markdown files, by study, that open its section of the report.
+    notes: dict[str, Path] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> "Plan":
+        plan = cls(load_project([Path(os.path.relpath(path)) for path in overlays], overrides))
+        for name, study in plan.studies.items():
+            for key, source in (("data", study.data), ("predict", study.predict)):
+                if source and source.path and not Path(source.path).is_file():
+                    siblings = Path(source.path).parent.glob("*.*")
+                    raise InputError(
+                        f"studies.{name}.{key}: {unknown('file', source.path, siblings)}"
+                    )
+        return plan
+
+    @property
+    def studies(self) -> dict[str, Study]:
+        return self.project.chosen
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(Path(self.project.output))
+
+    def draws(self, study: str, model: str) -> list[Path]:
+        samplers = self.studies[study].resolved[model].samplers
+        return [self.layout.draws(study, model, sampler) for sampler in samplers]
+
+    def model_results(self, study: str) -> list[Path]:
+        return [
+            path
+            for model in self.studies[study].resolved
+            for path in (*self.draws(study, model), *self.layout.diagnosis(study, model))
+        ]
+
+    def study_tables(self, study: str) -> list[Path]:
+        layout, settings = self.layout, self.studies[study]
+        predicted = settings.resolved if settings.predict else ()
+        return [
+            layout.study_file(study, "data.json"),
+            *self.model_results(study),
+            *layout.comparison(study),
+            *layout.sensitivity(study),
+            *(layout.model_file(study, model, "predictions.csv") for model in predicted),
+        ]
+
+    def target(self, name: str) -> list[Path]:
+        tables = [path for study in self.studies for path in self.study_tables(study)]
+        reports = [self.layout.report(kind) for kind in ("html", "pdf") if name == "report"]
+        return [*tables, self.layout.provenance, *reports]
+
+    def job(self, step: str, **wildcards: str) -> Path:
+        """Write a step's job file, unless the same one is there already."""
+        content = {
+            "step": step,
+            "output": self.project.output,
+            "code": _code_hash(with_reporting=step in ("describe", "render")),
+            **wildcards,
+            **self._needs(step, wildcards),
+        }
+        text = json.dumps(content)
+        path = _JOBS / f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}")
+            partial.write_text(text)
+            partial.replace(path)
+        return path
+
+    def _needs(self, step: str, wildcards: dict[str, str]) -> dict[str, Any]:
+        project = self.project
+        if step == "verdict":
+            return {"models": {name: list(study.resolved) for name, study in self.studies.items()}}
+        if step == "render":
+            notes = {study: str(path) for study, path in self.notes.items()}
+            prose = _files_hash(REPORT_FOLDER.rglob("*"))
+            return {"title": project.title, "notes": notes, "prose": prose}
+        if step == "provenance":
+            return {
+                "project": {"seed": project.seed, "interval": project.interval},
+                "studies": {name: _dump(study) for name, study in self.studies.items()},
+                "hashes": {name: _hash(study.data) for name, study in self.studies.items()},
+            }
+        study = self.studies[wildcards["study"]]
+        needs = {"seed": project.seed, "rows": self._rows(study)}
+        if step == "prepare":
+            return needs
+        models = {name: _dump(settings) for name, settings in study.resolved.items()}
+        if step == "fit":
+            settings = models[wildcards["model"]] | {"samplers": [wildcards["sampler"]]}
+            return needs | {"models": {wildcards["model"]: settings}}
+        needs["interval"] = project.interval
+        if "model" in wildcards:
+            models = {wildcards["model"]: models[wildcards["model"]]}
+        needs["models"] = models
+        if step in ("vary", "describe"):
+            needs["sensitivity"] = study.sensitivity
+        if step in ("predict", "describe") and study.predict:
+            needs["predict"] = {"source": _dump(study.predict), "hash": _hash(study.predict)}
+        if step == "describe":
+            needs["title"] = study.title
+        return needs
+
+    def _rows(self, study: Study) -> dict[str, Any]:
+        """All that decides a study's rows and designs, as a study of its own."""
+        formulas = sorted({settings.formula for settings in study.resolved.values()})
+        models = {f"formula{i}": {"formula": formula} for i, formula in enumerate(formulas)}
+        kept = study.model_dump(mode="json", include={*Selection.model_fields, "contrasts"})
+        return {
+            "study": kept | {"data": _dump(study.data), "models": models},
+            "hash": _hash(study.data),
+        }
+
+
+def _dump(section: Any) -> dict[str, Any]:
+    return section.model_dump(mode="json", exclude_unset=True)
+
+
+def _hash(source: Source) -> str:
+    if source.path is None:
+        return hashlib.sha256(json.dumps(_dump(source)).encode()).hexdigest()
+    return _file_hash(Path(source.path))
+
+
+@cache
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _files_hash(paths: Iterable[Path]) -> str:
+    files = sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
+    return hashlib.sha256("".join(map(_file_hash, files)).encode()).hexdigest()
+
+
+@cache
+def _code_hash(with_reporting: bool) -> str:
+    left_out = {"project"} if with_reporting else {"project", "reporting"}
+    paths = (p for p in PACKAGE.rglob("*") if p.relative_to(PACKAGE).parts[0] not in left_out)
+    return " ".join([_files_hash(paths), *map(version, LIBRARIES)])

@@ -1,0 +1,82 @@
+"""Write one model's verdict and tables. A failed model gets only those that explain its failure."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from naismith.analysis import checks, modes, outliers
+from naismith.analysis.evidence import evidence, improper_priors
+from naismith.analysis.loo import loo
+from naismith.fitting.chains import Run, mixing_of
+from naismith.fitting.diagnostics import summarise
+from naismith.fitting.posterior import Posterior
+from naismith.model.description import describe
+from naismith.model.model import Model
+from naismith.results import write_table
+from naismith.steps.job import Job, finite, write_json
+from naismith.steps.loading import load_models, load_posterior
+
+_ANALYSES = {
+    "outliers": outliers.COLUMNS,
+    "modes": modes.COLUMNS,
+    "checks": checks.COLUMNS,
+    "prior_checks": checks.COLUMNS,
+    "replicates": checks.CURVE_COLUMNS,
+}
+
+
+def run(job: Job) -> None:
+    name = job["model"]
+    model, settings = load_models(job)[name], job.models[name]
+    posterior = load_posterior(job, name, model)
+    record = {
+        "problems": posterior.problems,
+        "formula": settings.formula,
+        "family": settings.family,
+        **describe(model),
+        "improper_priors": improper_priors(model),
+        "required_ess": settings.required_ess,
+        "runs": [_run_record(model, run) for run in posterior.runs],
+    }
+    tables = {name: pd.DataFrame(columns=columns) for name, columns in _ANALYSES.items()}
+    tables["summary"] = summarise(posterior.named, job["interval"]).reset_index()
+    tables["samplers"] = posterior.agreement
+    if not posterior.problems:
+        found, more = _analyse(posterior, job["interval"])
+        tables, record = tables | found, record | more
+    for table_name, table in tables.items():
+        write_table(table, job.model_file(f"{table_name}.csv"))
+    write_json(record, job.model_file("model.json"))
+
+
+def _analyse(
+    posterior: Posterior, interval: float
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    model, left_out = posterior.model, loo(posterior)
+    after = checks.posterior_checks(posterior, left_out, interval)
+    before = checks.prior_checks(model, posterior.seed, interval)
+    tables = {
+        "outliers": outliers.outliers(model, left_out),
+        "modes": modes.modes(posterior),
+        "checks": after.table,
+        "prior_checks": before.table,
+        "replicates": pd.concat([part.curves for part in (after, before) if len(part.curves)]),
+    }
+    record = {
+        "loo": {key: finite(getattr(left_out, key)) for key in ("elpd", "se", "p_loo", "error")},
+        "evidence": None if improper_priors(model) else asdict(evidence(posterior)),
+        "prior_check_skipped": before.skipped,
+    }
+    return tables, record
+
+
+def _run_record(model: Model, run: Run) -> dict[str, Any]:
+    mixing = mixing_of(model, run.states) if run.states.size else {}
+    return {
+        **{key: getattr(run, key) for key in ("sampler", "method", "warmup", "seeds")},
+        "draws": run.states.shape[1],
+        "mixing": {
+            name: {"ess": finite(m.ess), "r_hat": finite(m.r_hat)} for name, m in mixing.items()
+        },
+    }

@@ -1,0 +1,42 @@
+"""Rebuild a job's models and posteriors from what earlier steps wrote."""
+
+import pickle
+
+from naismith.analysis.evidence import Evidence
+from naismith.fitting.landscape import Landscape
+from naismith.fitting.posterior import Posterior
+from naismith.fitting.storage import read_run
+from naismith.model.build import build_model
+from naismith.model.model import Model
+from naismith.results import ModelResults
+from naismith.steps.job import Job
+
+
+def load_models(job: Job) -> dict[str, Model]:
+    with job.layout.designs(job["study"]).open("rb") as file:
+        designs = pickle.load(file)
+    return {name: build_model(designs[own.formula], own) for name, own in job.models.items()}
+
+
+def load_posterior(job: Job, name: str, model: Model) -> Posterior:
+    paths = [job.layout.draws(job["study"], name, sampler) for sampler in job.models[name].samplers]
+    runs = [read_run(model, path) for path in paths]
+    return Posterior(Landscape(model, job["seed"]), runs, job.threads)
+
+
+def load_results(job: Job, name: str) -> ModelResults:
+    return ModelResults(job.layout, job["study"], name)
+
+
+def load_passed(job: Job, models: dict[str, Model]) -> dict[str, Posterior]:
+    """The posteriors that passed their verdict. No other reaches a comparison."""
+    return {
+        name: load_posterior(job, name, model)
+        for name, model in models.items()
+        if load_results(job, name).passed
+    }
+
+
+def load_evidence(job: Job, name: str) -> Evidence | None:
+    recorded = load_results(job, name).record["evidence"]
+    return Evidence(**recorded) if recorded else None

@@ -1,0 +1,44 @@
+"""Read a study's data, and store its designs and a description of its rows."""
+
+import pickle
+from typing import Any
+
+import pandas as pd
+
+from naismith.config.study import Study
+from naismith.model.study import PreparedStudy, prepare_study
+from naismith.steps.job import Job, finite, write_json
+
+_PLOTTED_ROWS = 2000
+
+
+def prepared_study(job: Job) -> PreparedStudy:
+    study = Study.parse(job["rows"]["study"])
+    return prepare_study(study, study.data, job["seed"])
+
+
+def run(job: Job) -> None:
+    prepared, written = prepared_study(job), job["rows"]["study"]
+    table, frame = prepared.table, prepared.table.frame
+    with job.layout.designs(job["study"]).open("wb") as file:
+        pickle.dump(prepared.designs, file, protocol=pickle.HIGHEST_PROTOCOL)
+    sample = frame.sample(min(len(frame), _PLOTTED_ROWS), random_state=0).sort_index()
+    sample.to_pickle(job.layout.data_sample(job["study"]))
+    record = {
+        "path": written["data"].get("path"),
+        "simulated": written["data"].get("simulate"),
+        "where": written["where"],
+        "total_rows": table.total_rows,
+        "used_rows": len(frame),
+        "filtered_out": table.filtered_out,
+        "incomplete_rows": table.incomplete_rows,
+        "columns": {name: _description(frame[name]) for name in frame},
+    }
+    write_json(record, job.study_file("data.json"))
+
+
+def _description(column: pd.Series) -> dict[str, Any]:
+    if pd.api.types.is_float_dtype(column):
+        figures = column.agg(["min", "median", "mean", "max", "std"]).rename({"std": "sd"})
+        return {str(name): finite(value) for name, value in figures.items()}
+    return {"levels": {str(level): int(count) for level, count in column.value_counts().items()}}

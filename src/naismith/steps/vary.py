@@ -1,0 +1,20 @@
+"""Vary the priors of a study's models that passed their verdict."""
+
+from naismith.analysis.sensitivity import along_grid, bayes_factors, grid_table, power_scaling
+from naismith.model.variations import grid
+from naismith.results import write_table
+from naismith.steps.job import Job
+from naismith.steps.loading import load_evidence, load_models, load_passed
+
+
+def run(job: Job) -> None:
+    models = load_models(job)
+    changes, posteriors = grid(job["sensitivity"], models.values()), load_passed(job, models)
+    points = {
+        name: along_grid(fit, job.models[name], load_evidence(job, name), changes, job["interval"])
+        for name, fit in posteriors.items()
+    }
+    factors = bayes_factors(changes, points, {name: models[name] for name in posteriors})
+    write_table(grid_table(changes, points), job.study_file("sensitivity.csv"))
+    write_table(factors, job.study_file("bayes_factors.csv"))
+    write_table(power_scaling(posteriors), job.study_file("power_scaling.csv"))
