@@ -21,6 +21,7 @@ for study in plan.studies:
 rule case_study:
     input:
         results=lambda wildcards: plan.study_tables(wildcards.study),
+        provenance=layout.provenance,
         code=sorted([*CASE_STUDIES.glob("*.py"), *CASE_STUDIES.glob("*.md")]),
     output:
         layout.work / "{study}" / "notes.md",

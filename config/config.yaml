@@ -5,8 +5,13 @@ seed: 2027
 studies:
   hills:
     title: Scottish hill races
+    goal: What do distance and climb cost a record-holder, and do a few odd races change the answer?
     data: data/hills.csv
     label: race
+    columns:
+      time: {label: record time, unit: min}
+      dist: {label: distance, unit: mi}
+      climb: {unit: ft}
     formula: time ~ 0 + dist + climb
     priors:
       slopes: normal(0, 100)
@@ -25,8 +30,13 @@ studies:
 
   linear_check:
     title: Hill races under reference priors
+    goal: Do data simulated from the Normal model look like the real races?
     data: data/hills.csv
     label: race
+    columns:
+      time: {label: record time, unit: min}
+      dist: {label: distance, unit: mi}
+      climb: {unit: ft}
     formula: time ~ 0 + dist + climb
     family: normal
     priors:
@@ -36,6 +46,7 @@ studies:
 
   student_t:
     title: Fifty values with unknown tail weight
+    goal: How heavy are the tails, and does it matter whether we assume or estimate them?
     data: data/t50.csv
     formula: y ~ 1
     family: student_t
@@ -53,6 +64,7 @@ studies:
 
   gaussian_check:
     title: Fifty simulated Normal values
+    goal: Does a Student-t model notice when the tails are Normal?
     data:
       simulate:
         y: normal(0, 1)
@@ -67,8 +79,14 @@ studies:
 
   stackloss:
     title: Ammonia lost from a nitric acid plant
+    goal: Which operating conditions go with a greater loss, allowing for unusual days?
     data: data/stackloss.csv
     label: day
+    columns:
+      stack_loss: {label: ammonia lost, unit: ‰}
+      air_flow: air flow
+      water_temp: {label: water temperature, unit: °C}
+      acid_conc: acid concentration
     formula: stack_loss ~ air_flow + water_temp + acid_conc
     models:
       normal:
@@ -81,6 +99,7 @@ studies:
 
   normal_mean:
     title: A Bayes factor for a Normal mean
+    goal: Is the mean exactly 25, and how much does the answer owe to the alternative's prior?
     data:
       values:
         y: [21, 22, 23, 28, 30]

@@ -5,10 +5,12 @@ from pathlib import Path
 
 # Of provenance.json and the result files that it indexes.
 FORMAT_VERSION = 1
+# Tells the code in a report which results it is reporting.
+FOLDER_VARIABLE = "NAISMITH_RESULTS"
 
 _DIAGNOSIS = (
     *("model.json", "summary.csv", "samplers.csv", "outliers.csv", "modes.csv"),
-    *("checks.csv", "prior_checks.csv", "replicates.csv"),
+    *("checks.csv", "prior_checks.csv", "replicates.csv", "effects.csv"),
 )
 
 
@@ -59,6 +61,9 @@ class Layout:
 
     def designs(self, study: str) -> Path:
         return self.work / study / "designs.pickle"
+
+    def sweeps(self, study: str) -> Path:
+        return self.work / study / "sweeps.pickle"
 
     def data_sample(self, study: str) -> Path:
         return self.work / study / "sample.pickle"

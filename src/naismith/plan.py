@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from naismith.config.files import load_project
-from naismith.config.study import Project, Selection, Source, Study
+from naismith.config.study import Project, Selection, Source, Study, Wording
 from naismith.errors import InputError, unknown
 from naismith.layout import Layout
 
@@ -123,7 +123,7 @@ class Plan:
         if step in ("predict", "describe") and study.predict:
             needs["predict"] = {"source": _dump(study.predict), "hash": _hash(study.predict)}
         if step == "describe":
-            needs["title"] = study.title
+            needs["wording"] = study.model_dump(mode="json", include=set(Wording.model_fields))
         return needs
 
     def _rows(self, study: Study) -> dict[str, Any]:
@@ -135,6 +135,11 @@ class Plan:
             "study": kept | {"data": _dump(study.data), "models": models},
             "hash": _hash(study.data),
         }
+
+
+def shipped_project() -> Path:
+    """The workflow and the examples: inside the installed package, or around its source."""
+    return PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 
 
 def _dump(section: Any) -> dict[str, Any]:

@@ -7,14 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import pandas as pd
 
 from naismith.arrays import Array
 from naismith.errors import InputError, unknown
-from naismith.layout import FORMAT_VERSION, Layout
+from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout
 
-FOLDER_VARIABLE = "NAISMITH_RESULTS"
-_TEXT_COLUMNS = ("label", "parameter", "model", "against", "response", "setting", "rows")
+_TEXT_COLUMNS = (
+    *("label", "parameter", "model", "against", "response", "setting", "rows"),
+    *("column", "category"),
+)
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
 _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
 
@@ -59,6 +62,7 @@ class ModelResults(_Folder):
     def __init__(self, layout: Layout, study: str, name: str) -> None:
         record = layout.model_file(study, name, "model.json")
         super().__init__(name, record.parent, record.name)
+        self._draws: dict[str, dict[str, Array]] = {}
 
     @property
     def passed(self) -> bool:
@@ -74,15 +78,21 @@ class ModelResults(_Folder):
             raise MissingResult(unknown("parameter", name, self.summary.index))
         return self.summary.loc[name]
 
+    def prior(self, parameter: str, distribution: str) -> list[float]:
+        """The arguments of a parameter's prior, which must be of the named distribution."""
+        for prior in self.record["priors"]:
+            if (prior["parameter"], prior["distribution"]) == (parameter, distribution):
+                return prior["arguments"]
+        raise MissingResult(f"{parameter!r} has no {distribution} prior in model {self.name!r}")
+
     def draws(self, sampler: str | None = None) -> dict[str, Array]:
         """Chains by draws for each parameter, from the reported sampler unless one is named."""
-        import xarray as xr
-
-        path = self.folder / f"{sampler or self.record['runs'][0]['sampler']}.nc"
-        posterior = xr.load_dataset(path, group="posterior", engine="h5netcdf")
-        return {
-            draws.attrs["parameter"]: draws.to_numpy() for draws in posterior.data_vars.values()
-        }
+        sampler = sampler or self.record["runs"][0]["sampler"]
+        if sampler not in self._draws:
+            with h5netcdf.File(self.folder / f"{sampler}.nc") as file:
+                stored = [v for v in file["posterior"].variables.values() if "parameter" in v.attrs]
+                self._draws[sampler] = {draws.attrs["parameter"]: draws[...] for draws in stored}
+        return self._draws[sampler]
 
 
 class StudyResults(_Folder):

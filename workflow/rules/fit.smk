@@ -4,6 +4,7 @@ rule prepare:
         job=job("prepare"),
     output:
         layout.designs("{study}"),
+        layout.sweeps("{study}"),
         layout.data_sample("{study}"),
         layout.study_file("{study}", "data.json"),
     log:
@@ -31,6 +32,7 @@ rule diagnose:
     input:
         lambda wildcards: plan.draws(wildcards.study, wildcards.model),
         layout.designs("{study}"),
+        layout.sweeps("{study}"),
         job=job("diagnose"),
     output:
         layout.diagnosis("{study}", "{model}"),

@@ -29,8 +29,6 @@ rule render:
 
 
 rule verdict:
-    """Once all else is written, turn a failed fit into a non-zero exit."""
-    localrule: True
     input:
         lambda wildcards: plan.target(wildcards.target),
         job=job("verdict"),
@@ -38,5 +36,7 @@ rule verdict:
         touch(layout.passed("{target}")),
     log:
         layout.log("verdict", "{target}"),
+    """Once all else is written, turn a failed fit into a non-zero exit."""
+    localrule: True
     shell:
         STEP

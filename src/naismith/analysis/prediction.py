@@ -1,15 +1,16 @@
-"""Predict new rows."""
+"""Predict new rows, and trace the expected response along each predictor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array, blocks, evenly
-from naismith.data.design import Predictors
+from naismith.data.design import Predictors, Sweep
 from naismith.fitting.posterior import Posterior
 
 COLUMNS = ["row", "mean", "median", "lower", "upper"]
+EFFECT_COLUMNS = ["column", "value", "category", "mean", "lower", "upper"]
 _SIMULATIONS = 20_000
 _GOLDEN = (5**0.5 - 1) / 2
 _INVERSES: dict[str, Callable[[Array], Array]] = {
@@ -44,3 +45,15 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
                 with np.errstate(over="ignore"):
                     table[f"{column}_original"] = inverse(table[column].to_numpy())
     return table
+
+
+def effects(posterior: Posterior, sweeps: Sequence[Sweep], interval: float) -> pd.DataFrame:
+    """A factor's levels go in `category`, and `value` then counts them from 0."""
+    model, states, rows = posterior.model, evenly(posterior.run.pooled, 4000), []
+    for sweep in sweeps:
+        expected = model.family.expected(model.new_eta(states, sweep.predictors, slice(None)))
+        ends = np.quantile(expected, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
+        for k, value in enumerate(sweep.values):
+            place = (k, value) if isinstance(value, str) else (value, "")
+            rows.append((sweep.column, *place, expected[:, k].mean(), *ends[:, k]))
+    return pd.DataFrame(rows, columns=EFFECT_COLUMNS)

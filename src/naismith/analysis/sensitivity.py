@@ -34,7 +34,7 @@ FACTOR_COLUMNS = [
     "probability",
 ]
 POWER_COLUMNS = ["model", "parameter", "prior", "likelihood", "diagnosis"]
-POWER_THRESHOLD = 0.05  # Kallioinen et al. (2023)
+POWER_THRESHOLD = 0.05  # Kallioinen et al. (2024)
 _ALPHAS = 0.99, 1.01
 _LEAST_EFFICIENCY = 0.5
 

@@ -105,9 +105,26 @@ class Analysis(ModelKeys, Selection):
         return ModelSettings.parse(keys)
 
 
-class Study(Analysis):
-    data: Source
+class Column(Section):
+    label: str | None = None
+    unit: str | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"label": written} if isinstance(written, str) else written
+
+
+class Wording(Section):
+    """What the report calls things. None of it changes a number."""
+
     title: str | None = None
+    goal: str | None = None
+    rationale: str | None = None
+    columns: dict[str, Column] = Field(default_factory=dict)
+
+
+class Study(Analysis, Wording):
+    data: Source
     predict: Source | None = None
 
 

@@ -22,6 +22,15 @@ class Predictors:
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """One column run through its range or its levels, with the others at typical values."""
+
+    column: str
+    values: Array
+    predictors: Predictors
+
+
+@dataclass(frozen=True)
 class Response:
     name: str  # as the formula writes it
     columns: tuple[str, ...]

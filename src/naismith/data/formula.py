@@ -53,6 +53,7 @@ class Formula:
         self._right = [term for term in right if term not in self._offsets]
         self.response_columns = columns_in(str(left))
         self.predictor_columns = columns_in(str(right))
+        self.effect_columns = columns_in(" ".join(map(str, self._right)))
         if not self.response_columns:
             raise InputError("the response names no column")
         if str(left) in map(str, right):

@@ -25,6 +25,7 @@ def describe(model: Model) -> dict[str, Any]:
         "response_columns": design.response.columns,
         "has_offset": bool(design.offset.any()),
         "effects": {name: asdict(e) for name, e in zip(design.names, design.effects, strict=True)},
+        "contrasts": list(design.contrasts),
         "free": model.free_names,
         "priors": [_prior(parameter, len(order) > 1) for parameter in stated],
         "joint_prior": joint if is_joint else None,

@@ -4,18 +4,20 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from naismith.reporting.section import Options, write_section
+from naismith.config.study import Wording
+from naismith.reporting.section import write_section
+from naismith.reporting.subject import Subject
 from naismith.results import StudyResults
 from naismith.steps.job import Job, write_json
 
 
 def run(job: Job) -> None:
     name, layout = job["study"], job.layout
-    options = Options(job["title"] or name, job["interval"], "predict" in job.content)
-    study, data = (
+    subject = Subject(
         StudyResults(layout, name, job["models"]),
+        Wording.parse(job["wording"]),
+        job["interval"],
         pd.read_pickle(layout.data_sample(name)),
+        has_predictions="predict" in job.content,
     )
-    write_json(
-        asdict(write_section(study, data, options, layout.figures(name))), layout.section(name)
-    )
+    write_json(asdict(write_section(subject, layout.figures(name))), layout.section(name))

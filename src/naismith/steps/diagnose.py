@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from naismith.analysis import checks, modes, outliers
+from naismith.analysis import checks, modes, outliers, prediction
 from naismith.analysis.evidence import evidence, improper_priors
 from naismith.analysis.loo import loo
 from naismith.fitting.chains import Run, mixing_of
@@ -23,6 +23,7 @@ _ANALYSES = {
     "checks": checks.COLUMNS,
     "prior_checks": checks.COLUMNS,
     "replicates": checks.CURVE_COLUMNS,
+    "effects": prediction.EFFECT_COLUMNS,
 }
 
 
@@ -44,6 +45,8 @@ def run(job: Job) -> None:
     tables["samplers"] = posterior.agreement
     if not posterior.problems:
         found, more = _analyse(posterior, job["interval"])
+        sweeps = pd.read_pickle(job.layout.sweeps(job["study"]))[settings.formula]
+        found["effects"] = prediction.effects(posterior, sweeps, job["interval"])
         tables, record = tables | found, record | more
     for table_name, table in tables.items():
         write_table(table, job.model_file(f"{table_name}.csv"))

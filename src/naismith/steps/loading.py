@@ -1,6 +1,6 @@
 """Rebuild a job's models and posteriors from what earlier steps wrote."""
 
-import pickle
+import pandas as pd
 
 from naismith.analysis.evidence import Evidence
 from naismith.fitting.landscape import Landscape
@@ -13,8 +13,7 @@ from naismith.steps.job import Job
 
 
 def load_models(job: Job) -> dict[str, Model]:
-    with job.layout.designs(job["study"]).open("rb") as file:
-        designs = pickle.load(file)
+    designs = pd.read_pickle(job.layout.designs(job["study"]))
     return {name: build_model(designs[own.formula], own) for name, own in job.models.items()}
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 
 from naismith.config.study import Study
-from naismith.errors import located
+from naismith.errors import InputError, located, unknown
 from naismith.plan import Plan
 from naismith.quarto import find_quarto
 
-_READS_SETTINGS = ("prepare", "fit", "predict", "vary")
+_READS_SETTINGS = ("prepare", "fit", "predict", "vary", "describe")
 
 
 def preflight(plan: Plan, pending: Collection[tuple[str, Mapping[str, str]]]) -> None:
@@ -26,6 +26,11 @@ def check_study(study: Study, seed: int) -> None:
 
     prepared = prepare_study(study, study.data, seed)
     checked_models(study, prepared.designs)
+    for column in study.columns:
+        if column not in prepared.table.frame:
+            raise InputError(
+                f"columns: {unknown('column of the formula', column, prepared.table.frame)}"
+            )
     if study.predict:
         for formula in prepared.designs:
             prepared.new_rows(formula, study.predict, seed)

@@ -1,11 +1,11 @@
 """Read a study's data, and store its designs and a description of its rows."""
 
-import pickle
 from typing import Any
 
 import pandas as pd
 
 from naismith.config.study import Study
+from naismith.data.sweeps import sweeps
 from naismith.model.study import PreparedStudy, prepare_study
 from naismith.steps.job import Job, finite, write_json
 
@@ -20,8 +20,9 @@ def prepared_study(job: Job) -> PreparedStudy:
 def run(job: Job) -> None:
     prepared, written = prepared_study(job), job["rows"]["study"]
     table, frame = prepared.table, prepared.table.frame
-    with job.layout.designs(job["study"]).open("wb") as file:
-        pickle.dump(prepared.designs, file, protocol=pickle.HIGHEST_PROTOCOL)
+    pd.to_pickle(prepared.designs, job.layout.designs(job["study"]))
+    swept = {formula: sweeps(frame, encoder) for formula, encoder in prepared.encoders.items()}
+    pd.to_pickle(swept, job.layout.sweeps(job["study"]))
     sample = frame.sample(min(len(frame), _PLOTTED_ROWS), random_state=0).sort_index()
     sample.to_pickle(job.layout.data_sample(job["study"]))
     record = {

@@ -1,0 +1,98 @@
+"""Assemble the report's parts around the user's report.qmd, and have Quarto typeset them."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from naismith.errors import InputError
+from naismith.layout import FOLDER_VARIABLE, Layout
+from naismith.plan import REPORT_FOLDER, shipped_project
+from naismith.quarto import find_quarto
+from naismith.reporting.markup import TEMPLATES, Markdown, anchor, escape, fill, numbered
+
+# What follows this line in a study's notes goes into the methods appendix.
+APPENDIX_MARK = "<!-- appendix -->"
+_SOURCE = "report.qmd"
+_TARGETS = {"html": "html", "pdf": "typst"}
+
+
+def render(layout: Layout, title: str, notes: Mapping[str, Path], extension: str) -> None:
+    """Each format has a folder to itself, because renders in one folder collide."""
+    folder = layout.work / f"report-{extension}"
+    shutil.rmtree(folder, ignore_errors=True)
+    _gather(folder, layout, notes)
+    (folder / "_quarto.yml").write_text(json.dumps(_options(title), ensure_ascii=False), "utf-8")
+    quarto = find_quarto()
+    variables = {"QUARTO_PYTHON": sys.executable, FOLDER_VARIABLE: str(layout.root.resolve())}
+    command = ["render", _SOURCE, "--to", _TARGETS[extension], "--execute-dir", str(Path.cwd())]
+    if subprocess.run(
+        [quarto.program, *command], cwd=folder, env=quarto.environment | variables
+    ).returncode:
+        raise InputError(
+            f"Quarto could not typeset {REPORT_FOLDER / _SOURCE}; "
+            f"{layout.log('render', extension)} says why"
+        )
+    (folder / f"report.{extension}").replace(layout.report(extension))
+
+
+def _gather(folder: Path, layout: Layout, notes: Mapping[str, Path]) -> None:
+    provenance = json.loads(layout.provenance.read_bytes())
+    folder.mkdir(parents=True)
+    shutil.copyfile(shipped_project() / REPORT_FOLDER / _SOURCE, folder / _SOURCE)
+    if REPORT_FOLDER.is_dir():
+        shutil.copytree(REPORT_FOLDER, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    sections = []
+    for study in provenance["studies"]:
+        section = json.loads(layout.section(study).read_bytes())
+        shutil.copytree(layout.figures(study), folder / "figures" / study, dirs_exist_ok=True)
+        note = ""
+        if study in notes:
+            note = notes[study].read_text("utf-8")
+            if (drawn := notes[study].with_name("figures")).is_dir():
+                shutil.copytree(drawn, folder / "figures" / study, dirs_exist_ok=True)
+        opening, _, appendix = note.partition(APPENDIX_MARK)
+        parts = {"body": section["body"], "notes": opening, "appendix": appendix}
+        marked = {key: Markdown(text) for key, text in parts.items()}
+        sections.append(section | marked | {"name": study, "anchor": anchor("study", study)})
+    topics = {topic for section in sections for topic in section["topics"]}
+    values = {"sections": sections, "topics": topics, "provenance": provenance}
+    for part in ("findings", "studies", "methods", "provenance"):
+        text = fill(f"{part}.md", TEMPLATES, **values)
+        (folder / f"_{part}.md").write_text(numbered(text, part), "utf-8")
+    for name in ("style.css", "style.typ"):
+        shutil.copyfile(TEMPLATES / name, folder / f"_{name}")
+
+
+def _options(title: str) -> dict[str, Any]:
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    return {
+        "project": {"type": "default"},
+        "title": escape(title),
+        "lang": "en",
+        "execute": {"echo": False, "daemon": False},
+        "format": {
+            "html": {
+                "embed-resources": True,
+                "html-math-method": "mathml",
+                "minimal": True,
+                "theme": "none",
+                "toc": True,
+                "toc-depth": 1,
+                "css": "_style.css",
+            },
+            "typst": {
+                "papersize": "a4",
+                "margin": {"x": "2.2cm", "y": "2.2cm"},
+                "fontsize": "10pt",
+                "include-before-body": "_style.typ",
+                # The figures' font.
+                "font-paths": str(Path(matplotlib.origin).with_name("mpl-data") / "fonts" / "ttf"),
+            },
+        },
+    }

@@ -1,0 +1,122 @@
+"""The one style that all figures share, and saving them."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+from urllib.parse import quote
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from naismith.arrays import Array
+from naismith.reporting.markup import Markdown, image, one_line
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+BLUE, VERMILION, GREEN = COLOURS[:3]
+GREY, INK = "#999999", "#222222"
+LINES = ["-", "--", "-.", ":"]
+MARKERS = "osD^vP"
+WIDTH = 6.5  # inches: the width of the page's text
+_FONTS = ["DejaVu Sans", "Verdana", "sans-serif"]
+
+mpl.rcParams.update(
+    {
+        "font.size": 8,
+        "font.sans-serif": _FONTS[:2],
+        "axes.titlesize": 8.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": "#555555",
+        "axes.linewidth": 0.6,
+        "axes.formatter.limits": (-4, 6),
+        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "legend.frameon": False,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 3.5,
+        "savefig.dpi": 150,
+        "svg.fonttype": "none",  # text stays text, so the reader's fonts cover any script
+        "svg.hashsalt": "naismith",
+        "text.parse_math": False,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Saves into `folder`, which the report then finds at figures/STUDY."""
+
+    folder: Path
+    study: str
+
+    def add(self, figure: Figure, name: str, caption: str, alt: str) -> Markdown:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
+            figure.savefig(self.folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+        return image(quote(f"figures/{self.study}/{name}.svg"), caption, alt)
+
+
+def panels(
+    count: int, across: int = 3, height: float = 1.9, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """At most `across` to a row, and rows as even as they can be."""
+    rows = math.ceil(count / across)
+    columns = math.ceil(count / rows)
+    figure = Figure(
+        figsize=(WIDTH if count > 1 else 0.6 * WIDTH, height * rows), layout="constrained"
+    )
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    for panel in axes:
+        panel.locator_params(nbins=4)
+    return figure, axes[:count]
+
+
+def legend(figure: Figure, axes: list[Axes]) -> None:
+    """One for the whole figure, above it, if there is more than one thing to tell apart."""
+    entries = {}
+    for panel in axes:
+        handles, labels = panel.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if len(entries) > 1:
+        figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=min(5, len(entries))
+        )
+
+
+def series(index: int) -> dict[str, Any]:
+    """Colour never carries a difference alone."""
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": LINES[index % len(LINES)]}
+
+
+def short(text: object, width: int = 34) -> str:
+    """A label that fits. The space in front stops matplotlib from hiding one that starts with _."""
+    line = one_line(text)
+    fitted = shorten(line, width, placeholder="…")
+    fitted = line[: width - 1] + "…" if fitted == "…" else fitted
+    return f" {fitted}" if fitted.startswith("_") else fitted
+
+
+def dots(panel: Axes, x: Any, y: Any, colour: str = BLUE, **style: Any) -> None:
+    many = len(x) > 300
+    look = {"marker": "o", "markersize": 1.8 if many else 3.5, "alpha": 0.3 if many else 0.7}
+    panel.plot(x, y, linestyle="", color=colour, markeredgewidth=0, rasterized=many, **look | style)
+
+
+def jittered(places: Array, width: float = 0.3) -> Array:
+    return places + width * ((np.arange(len(places)) * 0.618034) % 1 - 0.5)
+
+
+def name_levels(panel: Axes, levels: list[str]) -> None:
+    crowded = sum(map(len, levels)) > 22
+    style: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    )
+    panel.set_xticks(range(len(levels)), [short(level, 14) for level in levels], **style)

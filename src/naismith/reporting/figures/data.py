@@ -1,0 +1,102 @@
+"""The data, and each predictor's fitted effect over them."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from naismith.data.columns import level_name
+from naismith.reporting.figures.canvas import (
+    GREY,
+    Gallery,
+    dots,
+    jittered,
+    legend,
+    name_levels,
+    panels,
+    series,
+    short,
+)
+from naismith.reporting.markup import Markdown
+from naismith.reporting.subject import Subject
+from naismith.results import ModelResults
+
+_MOST_COLUMNS, _MOST_LEVELS, _MOST_MODELS = 6, 12, 3
+
+
+def data(subject: Subject, gallery: Gallery) -> Markdown:
+    response = next(iter(subject.study.models.values())).record["response_columns"][0]
+    frame, name = subject.data, subject.axis(response)
+    others = [column for column in frame if column != response][: _MOST_COLUMNS - 1]
+    figure, (first, *rest) = panels(1 + len(others))
+    first.hist(frame[response], bins=int(np.clip(2 * len(frame) ** 0.5, 10, 40)), color=GREY)
+    first.set(xlabel=short(name), ylabel="Rows")
+    for panel, column in zip(rest, others, strict=True):
+        is_numeric = pd.api.types.is_float_dtype(frame[column])
+        levels = [] if is_numeric else _commonest(frame[column])
+        dots(panel, _places(panel, frame[column], levels), frame[response])
+        panel.set(xlabel=short(subject.axis(column)), ylabel=short(name, 26))
+    sampled = len(frame) < subject.study.record["used_rows"]
+    caption = f"The distribution of {name}" + ", and its relation to each predictor" * bool(others)
+    caption += f", in a random sample of {len(frame):,} rows." if sampled else "."
+    return gallery.add(figure, "data", caption, f"A histogram and scatter plots of {name}.")
+
+
+def effects(subject: Subject, gallery: Gallery) -> Markdown:
+    leading = subject.leading
+    if leading is None or leading.table("effects").empty:
+        return Markdown("")
+    models = [m for m in subject.ranked if m.record["response"] == leading.record["response"]]
+    columns = list(leading.table("effects").groupby("column", sort=False))
+    figure, axes = panels(len(columns), height=2.3, sharey=True)
+    for panel, (column, curve) in zip(axes, columns, strict=True):
+        _partial_residuals(panel, subject, leading, str(column), curve)
+        for index, model in enumerate(models[:_MOST_MODELS]):
+            own = model.table("effects")
+            _band(panel, own[own["column"] == column], model.name, index)
+        panel.set_xlabel(short(subject.axis(str(column))))
+    axes[0].set_ylabel(short(subject.response(leading), 30))
+    legend(figure, axes)
+    caption = f"The expected response along each predictor, with its {subject.interval_name}."
+    if len(columns) > 1:
+        caption += (
+            " The other predictors stand at their median or commonest level. Each dot is a row’s "
+            f"residual{subject.under(leading)}, added to that curve."
+        )
+    return gallery.add(figure, "effects", caption, "Fitted curves with bands, over the data.")
+
+
+def _partial_residuals(
+    panel: Axes, subject: Subject, model: ModelResults, column: str, curve: pd.DataFrame
+) -> None:
+    values = subject.data[column]
+    levels = list(curve["category"]) if curve["category"].ne("").any() else []
+    places = _places(panel, values, levels)
+    residuals = model.table("outliers").set_index("row").loc[values.index, "residual"]
+    along = np.interp(np.round(places) if levels else places, curve["value"], curve["mean"])
+    dots(panel, places, along + residuals, GREY)
+
+
+def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:
+    style = series(index)
+    if curve["category"].ne("").any():
+        places = curve["value"] + 0.22 + 0.1 * index
+        panel.vlines(places, curve["lower"], curve["upper"], **style)
+        panel.plot(places, curve["mean"], "o", color=style["color"], label=short(name))
+    elif len(curve):
+        panel.fill_between(
+            curve["value"], curve["lower"], curve["upper"], color=style["color"], alpha=0.18, lw=0
+        )
+        panel.plot(curve["value"], curve["mean"], label=short(name), **style)
+
+
+def _commonest(column: pd.Series) -> list[str]:
+    return [*map(level_name, column.value_counts()[:_MOST_LEVELS].sort_index().index)]
+
+
+def _places(panel: Axes, column: pd.Series, levels: list[str]) -> np.ndarray:
+    """Where each row goes along the axis. Rows of levels that are not shown go nowhere."""
+    if not levels:
+        return column.to_numpy(float)
+    name_levels(panel, levels)
+    order = {level: place for place, level in enumerate(levels)}
+    return jittered(column.astype(object).map(level_name).map(order).to_numpy(float))

@@ -1,0 +1,103 @@
+"""The draws: marginal histograms, the joint scatter, and traces and ranks by seed."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from naismith.arrays import Array, evenly
+from naismith.reporting.figures.canvas import Gallery, dots, legend, panels, series, short
+from naismith.reporting.markup import Markdown
+from naismith.reporting.subject import Subject, clearest, free_coefficients, shown_parameters
+from naismith.results import ModelResults
+
+_SCATTERED, _TRACED, _RANK_BINS, _MOST_TRACES, _MOST_CHAINS = 1500, 300, 20, 4, 6
+
+
+def histograms(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+    if not (names := shown_parameters(model)):
+        return Markdown("")
+    samplers = [run["sampler"] for run in model.record["runs"]]
+    figure, axes = panels(len(names), across=4, height=1.7)
+    for panel, name in zip(axes, names, strict=True):
+        edges = _edges(model.draws()[name])
+        for index, sampler in enumerate(samplers):
+            draws = model.draws(sampler)[name]
+            density = np.histogram(draws, edges)[0] / draws.size / np.diff(edges)
+            look = series(index) if index else {"color": series(0)["color"], "alpha": 0.5, "lw": 0}
+            panel.stairs(density, edges, fill=not index, label=sampler, **look)
+        panel.set(xlabel=short(subject.parameter(model, name), 24), yticks=[])
+        panel.spines["left"].set_visible(False)
+    legend(figure, axes)
+    caption = f"Posterior histograms{subject.under(model)}, over the central 99.8% of the draws."
+    return gallery.add(
+        figure, f"{model.name}-histograms", caption, "A histogram for each parameter."
+    )
+
+
+def _edges(draws: Array) -> Array:
+    low, high = np.quantile(draws, [0.001, 0.999], method="nearest")
+    if (draws == np.round(draws)).all() and high - low <= 200:
+        return np.arange(low - 0.5, high + 1)
+    return np.linspace(low, high, 41) if high > low else np.array([low - 0.5, high + 0.5])
+
+
+def joint(subject: Subject, gallery: Gallery) -> Markdown:
+    """The two clearest coefficients of the leading model, in every run that has both."""
+    if (leading := subject.leading) is None or len(leading.record["free"]) < 2:
+        return Markdown("")
+    slopes = [name for name in free_coefficients(leading) if name != "Intercept"]
+    x, y = clearest(leading, slopes, 2) if len(slopes) > 1 else leading.record["free"][:2]
+    runs = [
+        (model, run["sampler"])
+        for model in subject.study.passed
+        for run in model.record["runs"]
+        if {x, y} <= set(model.record["free"])
+        and model.record["response"] == leading.record["response"]
+    ][:6]
+    figure, axes = panels(len(runs), height=2.2, sharex=True, sharey=True)
+    for panel, (model, sampler) in zip(axes, runs, strict=True):
+        draws = model.draws(sampler)
+        dots(panel, *(evenly(draws[name].ravel(), _SCATTERED) for name in (x, y)))
+        panel.set(
+            title=short(f"{model.name}, {sampler}"), xlabel=short(subject.parameter(model, x))
+        )
+    axes[0].set_ylabel(short(subject.parameter(leading, y), 28))
+    pair = f"{subject.parameter(leading, x)} and {subject.parameter(leading, y)}"
+    caption = f"The joint posterior of the parameters for {pair}: up to {_SCATTERED:,} draws a run."
+    return gallery.add(figure, "joint", caption, f"Scatter plots of the draws for {pair}.")
+
+
+def traces(subject: Subject, model: ModelResults, run: dict, gallery: Gallery) -> Markdown:
+    mixing = run["mixing"]
+    slowest = sorted(mixing, key=lambda name: mixing[name]["ess"] or 0)[:_MOST_TRACES]
+    if not (names := [name for name in mixing if name in slowest]):
+        return Markdown("")
+    figure, axes = panels(2 * len(names), across=max(2, len(names)), height=1.5)
+    for name, above, below in zip(names, axes, axes[len(names) :], strict=False):
+        _trace_and_ranks(above, below, model.draws(run["sampler"])[name], run["seeds"])
+        above.set_title(short(subject.parameter(model, name), 24))
+    legend(figure, axes)
+    caption = (
+        f"Thinned traces, and histograms of each chain’s ranks, for {run['sampler']}"
+        f"{subject.under(model)}. Chains that agree have flat ranks."
+    )
+    if len(names) < len(mixing):
+        caption += f" These are the {len(names)} parameters that mix most slowly."
+    name = f"{model.name}-{run['sampler']}-traces"
+    return gallery.add(
+        figure, name, caption, "Trace plots and rank histograms, a line for each seed."
+    )
+
+
+def _trace_and_ranks(above: Axes, below: Axes, draws: Array, seeds: list[int]) -> None:
+    steps = evenly(np.arange(draws.shape[1]), _TRACED)
+    # A fixed shuffle breaks ties, which would otherwise give the first chain the lowest ranks.
+    order = np.lexsort([np.random.default_rng(0).random(draws.size), draws.ravel()])
+    bins = (order.argsort() * _RANK_BINS // draws.size).reshape(draws.shape)
+    for chain, seed in enumerate(seeds[:_MOST_CHAINS]):
+        above.plot(steps, draws[chain, steps], lw=0.5, alpha=0.8, color=series(chain)["color"])
+        heights = np.bincount(bins[chain], minlength=_RANK_BINS) * _RANK_BINS / draws.shape[1]
+        edges = np.linspace(0, 1, _RANK_BINS + 1)
+        below.stairs(heights, edges, baseline=None, label=f"seed {seed}", **series(chain))
+    above.set_xlabel("Draw")
+    above.locator_params(axis="x", nbins=3)
+    below.set(xlabel="Rank", ylim=(0, max(2, below.get_ylim()[1])))

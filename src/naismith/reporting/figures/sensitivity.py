@@ -1,0 +1,80 @@
+"""Estimates and Bayes factors along the grid of priors."""
+
+import math
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from naismith.arrays import evenly
+from naismith.reporting import numbers
+from naismith.reporting.figures.canvas import GREY, MARKERS, Gallery, legend, panels, series, short
+from naismith.reporting.markup import Markdown
+from naismith.reporting.subject import Subject, shown_parameters
+
+_MOST_SETTINGS, _MOST_PARAMETERS = 4, 4
+
+
+def estimates(subject: Subject, gallery: Gallery) -> Markdown:
+    grid, leading = subject.study.table("sensitivity"), subject.leading
+    names = shown_parameters(leading, _MOST_PARAMETERS) if leading else []
+    if leading is None or not names or grid.empty:
+        return Markdown("")
+    settings = grid["setting"].unique()[:_MOST_SETTINGS]
+    models = [m for m in subject.ranked if m.record["response"] == leading.record["response"]]
+    across = len(names) if len(names) > 1 else len(settings)
+    figure, axes = panels(len(settings) * len(names), across, height=1.6 if across > 1 else 2.2)
+    pairs = [(setting, name) for setting in settings for name in names]
+    for panel, (setting, name) in zip(axes, pairs, strict=True):
+        rows = grid[(grid["setting"] == setting) & (grid["parameter"] == name)].sort_values("value")
+        for index, model in enumerate(models):
+            own, style = rows[rows["model"] == model.name], series(index)
+            if len(own):
+                panel.fill_between(
+                    own["value"], own["lower"], own["upper"], color=style["color"], alpha=0.15, lw=0
+                )
+                marker = MARKERS[index % len(MARKERS)]
+                panel.plot(
+                    own["value"], own["mean"], marker=marker, label=short(model.name), **style
+                )
+        panel.set_title(short(subject.parameter(leading, name), 24))
+        _setting_axis(panel, setting, rows["value"])
+    legend(figure, axes)
+    caption = (
+        f"Posterior means and {subject.interval_name}s as one prior setting varies."
+        + " A width multiplies the prior’s spread." * any(s.endswith(".width") for s in settings)
+    )
+    return gallery.add(figure, "sensitivity", caption, "Lines with bands along each prior setting.")
+
+
+def bayes_factors(subject: Subject, gallery: Gallery) -> Markdown:
+    factors = subject.study.table("bayes_factors")
+    if factors.empty:
+        return Markdown("")
+    compared = subject.study.table("comparison").query("model in @factors.model")
+    best = compared.sort_values("log_evidence", ascending=False)["model"].iloc[0]
+    settings = list(factors[factors["model"] == best].groupby("setting", sort=False))[:6]
+    figure, axes = panels(len(settings), height=2.0, sharey=True)
+    for panel, (setting, rows) in zip(axes, settings, strict=True):
+        panel.axhline(0, color=GREY, lw=0.6)
+        for index, (rival, own) in enumerate(rows.sort_values("value").groupby("against")):
+            powers, marker = own["log_bayes_factor"] / math.log(10), MARKERS[index % len(MARKERS)]
+            panel.plot(
+                own["value"], powers, marker=marker, label=short(f"over {rival}"), **series(index)
+            )
+        _setting_axis(panel, str(setting), rows["value"])
+    axes[0].set_ylabel("log₁₀ Bayes factor")
+    legend(figure, axes)
+    caption = f"The Bayes factor along the grid. Above zero, the data favour {best}."
+    return gallery.add(
+        figure, "bayes-factors", caption, "The log Bayes factor along each prior setting."
+    )
+
+
+def _setting_axis(panel: Axes, setting: str, values: pd.Series) -> None:
+    points = values.drop_duplicates().sort_values().to_numpy()
+    if len(points) and points[0] > 0 and points[-1] >= 8 * points[0]:
+        panel.set_xscale("log")
+        panel.minorticks_off()
+    ticks = evenly(points, 4 if len(points) == 4 else 3)
+    panel.set_xticks(ticks, [numbers.plain(tick) for tick in ticks])
+    panel.set_xlabel(short(setting, 26))

@@ -1,0 +1,98 @@
+"""Where the models fall short of the data: modes, outliers, failed checks and dropped rows."""
+
+from collections.abc import Iterator
+
+from naismith.errors import listed, rows_listed
+from naismith.reporting import numbers
+from naismith.reporting.findings.finding import Finding
+from naismith.reporting.statistics import STATISTICS
+from naismith.reporting.subject import Subject, free_coefficients
+from naismith.results import ModelResults
+
+NOTABLE_SHIFT = 0.5  # posterior sds
+
+
+def modes(subject: Subject) -> Iterator[Finding]:
+    for model in subject.ranked:
+        found = model.table("modes").drop_duplicates("mode")
+        if len(found):
+            each = [
+                f"Mode {mode.mode} holds {mode.probability:.0%} of the probability and is backed "
+                f"by {rows_listed(mode.rows.split()) if mode.rows else 'no row in particular'}."
+                for mode in found.itertuples()
+            ]
+            opening = (
+                f"The posterior{subject.under(model)} has {len(found)} separate modes, "
+                "so a mean or an interval can describe none of them."
+            )
+            yield Finding("Several answers", " ".join([opening, *each]), "caution")
+
+
+def outliers(subject: Subject) -> Iterator[Finding]:
+    sentences = []
+    for model in subject.ranked:
+        if len(flagged := model.table("outliers").query("outlier")):
+            verb = "stands" if len(flagged) == 1 else "stand"
+            named = (flagged["label"] != flagged["row"].astype(str)).any()
+            rows = listed(flagged["label"]) if named else rows_listed(flagged["row"]).capitalize()
+            sentences.append(f"{rows} {verb} out{subject.under(model)}.")
+    if not sentences:
+        if subject.ranked:
+            yield Finding("Outliers", "No row is flagged.")
+        return
+    shifts = [found for model in subject.ranked if (found := _largest_shift(subject, model))]
+    if shifts:
+        sentences.append(
+            f"Leaving out every flagged row moves {listed(text for text, _ in shifts)}."
+        )
+    matters = any(size > NOTABLE_SHIFT for _, size in shifts)
+    yield Finding("Outliers", " ".join(sentences), "caution" if matters else "note")
+
+
+def _largest_shift(subject: Subject, model: ModelResults) -> tuple[str, float] | None:
+    table = subject.study.table("without_outliers")
+    rows = table[(table["model"] == model.name) & table["parameter"].isin(free_coefficients(model))]
+    if rows.empty:
+        return None
+    sizes = rows.set_index("parameter")["shift_in_sds"].abs()
+    name = subject.parameter(model, str(sizes.idxmax()))
+    text = (
+        f"the coefficients{subject.under(model)} by up to {sizes.max():.1f} posterior sds ({name})"
+    )
+    return text, float(sizes.max())
+
+
+def failed_checks(subject: Subject) -> Iterator[Finding]:
+    sentences, is_leading = [], False
+    for model in subject.ranked:
+        failed = [
+            STATISTICS[name] for name in model.table("checks").query("not passes")["statistic"]
+        ]
+        if failed:
+            is_leading |= model is subject.leading
+            advice = dict.fromkeys(statistic.advice for statistic in failed if statistic.advice)
+            sentences += [
+                f"Model {model.name} fails to reproduce {listed((s.name for s in failed), 9)}.",
+                *advice,
+            ]
+        if unreliable := int((model.table("outliers")["loo_method"] == "unreliable").sum()):
+            is_leading = True
+            sentences.append(
+                f"Leave-one-out figures{subject.under(model)} are unreliable for "
+                f"{numbers.counted(unreliable, 'row')} that could not be refitted."
+            )
+    if sentences:
+        yield Finding("Model checks", " ".join(sentences), "caution" if is_leading else "note")
+    elif subject.ranked:
+        yield Finding("Model checks", "Every posterior predictive check passes.")
+
+
+def left_out_rows(subject: Subject) -> Iterator[Finding]:
+    if rows := subject.study.record["incomplete_rows"]:
+        total = len(rows) + subject.study.record["used_rows"]
+        yield Finding(
+            "Missing values",
+            f"Every model leaves out the {numbers.counted(len(rows), 'row')} of {total:,} with a "
+            f"missing value ({rows_listed(rows)}).",
+            "caution" if len(rows) > 0.05 * total else "note",
+        )

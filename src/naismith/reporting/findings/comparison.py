@@ -1,0 +1,115 @@
+"""Which model the data favour, by prediction and by evidence."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from naismith.errors import listed
+from naismith.reporting import numbers
+from naismith.reporting.findings.finding import Finding
+from naismith.reporting.subject import Subject
+
+# Below this, a gap in elpd says little, whatever its standard error (Sivula et al. 2020).
+SMALL_GAP = 4.0
+# Kass and Raftery's (1995) scale.
+_THRESHOLDS = [math.log(3), math.log(20), math.log(150)]
+_STRENGTHS = ["weak", "positive", "strong", "very strong"]
+_ERRORS = 3  # a conclusion must hold this many Monte Carlo errors either way
+_MOST_RIVALS = 3
+
+
+def prediction(subject: Subject) -> Iterator[Finding]:
+    groups = _groups(subject)
+    if len(groups) > 1:
+        yield Finding(
+            "Comparison",
+            f"The models describe different responses ({listed(groups)}), so each is compared "
+            "only with those of its own.",
+        )
+    for rows in groups.values():
+        best, *rivals = rows.itertuples()
+        if rivals and math.isfinite(best.elpd_se):
+            text = " ".join(_gap(best, rival) for rival in rivals[:_MOST_RIVALS])
+            yield Finding("Prediction", text, "answer")
+
+
+def _gap(best: Any, rival: Any) -> str:
+    gap, error = -rival.elpd_diff, math.hypot(best.elpd_error, rival.elpd_error)
+    figures = f"{numbers.rounded(gap, max(error, 0.1))} ± {numbers.fixed(rival.diff_se, 1)}"
+    figures = f"(a gap in leave-one-out elpd of {figures})"
+    outcomes = {_outcome(gap + way * _ERRORS * error, rival.diff_se) for way in (-1, 1)}
+    if len(outcomes) > 1:
+        return (
+            f"The comparison of {best.model} with {rival.model} is left open: its Monte Carlo "
+            f"error, {numbers.plain(error, 1)}, could change the conclusion {figures}."
+        )
+    return outcomes.pop().format(best=best.model, rival=rival.model, figures=figures)
+
+
+def _outcome(gap: float, standard_error: float) -> str:
+    if gap < -SMALL_GAP:
+        return "reversed"
+    if gap < SMALL_GAP:
+        return "Models {best} and {rival} predict new rows about equally well {figures}."
+    if gap < 2 * standard_error:
+        return "Model {best} predicts new rows better than {rival}, but not beyond doubt {figures}."
+    return "Model {best} predicts new rows clearly better than {rival} {figures}."
+
+
+def evidence(subject: Subject) -> Iterator[Finding]:
+    for rows in _groups(subject).values():
+        if len(rows) < 2:
+            continue
+        known = rows.dropna(subset="log_evidence").sort_values("log_evidence", ascending=False)
+        sentences = []
+        if len(known) > 1:
+            best, *rivals = known.itertuples()
+            sentences = [_factor(subject, best, rival) for rival in rivals[:_MOST_RIVALS]]
+        for name in rows["model"]:
+            if improper := subject.study.models[name].record["improper_priors"]:
+                sentences.append(
+                    f"Model {name} has no Bayes factor, because its prior is improper "
+                    f"({listed(improper)})."
+                )
+        yield Finding("Evidence", " ".join(sentences), "answer")
+
+
+def _factor(subject: Subject, best: Any, rival: Any) -> str:
+    log_factor = best.log_evidence - rival.log_evidence
+    error = math.hypot(best.log_evidence_error, rival.log_evidence_error)
+    low, high = (log_factor + way * _ERRORS * error for way in (-1, 1))
+    opening = (
+        f"The Bayes factor for {best.model} over {rival.model} is "
+        f"{numbers.from_log(log_factor, max(error, 1e-3))}"
+    )
+    if high < _THRESHOLDS[0] and low > -_THRESHOLDS[0]:
+        meaning = "too near 1 to favour either"
+    elif strength(low) == strength(high) and low > 0:
+        meaning = f"which is {strength(log_factor)} evidence"
+    else:
+        meaning = f"but its Monte Carlo error ({numbers.plain(error, 1)} in the log) leaves its strength open"
+    return f"{opening}, {meaning}.{_grid_range(subject, best.model, rival.model)}"
+
+
+def strength(log_factor: float) -> str:
+    return _STRENGTHS[bisect(_THRESHOLDS, abs(log_factor))]
+
+
+def _grid_range(subject: Subject, model: str, against: str) -> str:
+    factors = subject.study.table("bayes_factors")
+    pair = factors[(factors["model"] == model) & (factors["against"] == against)]
+    if pair.empty:
+        return ""
+    low, high = (
+        numbers.from_log(row["log_bayes_factor"], max(row["error"], 0.01))
+        for _, row in pair.sort_values("log_bayes_factor").iloc[[0, -1]].iterrows()
+    )
+    return f" Over the grid of priors it runs from {low} to {high}."
+
+
+def _groups(subject: Subject) -> dict[str, pd.DataFrame]:
+    comparison = subject.study.table("comparison")
+    return {str(name): rows for name, rows in comparison.groupby("response", sort=False)}

@@ -1,0 +1,89 @@
+"""The leading model's coefficients, in the data's own units."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from naismith.reporting import numbers
+from naismith.reporting.findings.finding import Finding
+from naismith.reporting.subject import Subject, clearest, free_coefficients
+from naismith.results import ModelResults
+
+MOST_EFFECTS = 5
+
+
+def effects(subject: Subject) -> Iterator[Finding]:
+    if (model := subject.leading) is None:
+        return
+    slopes = [name for name in free_coefficients(model) if name != "Intercept"]
+    shown = clearest(model, slopes, MOST_EFFECTS)
+    sentences = [effect_sentence(subject, model, name) for name in shown]
+    if len(shown) < len(slopes):
+        sentences.append(f"These are the clearest {len(shown)} of {len(slopes):,} coefficients.")
+    if len(slopes) > 1:
+        sentences.append("Each holds the other predictors fixed.")
+    if list(model.record["effects"]) == ["Intercept"] == free_coefficients(model):
+        sentences.append(_centre(subject, model))
+    for name in model.record["contrasts"]:
+        sentences.append(f"The contrast {name} is {_quoted(subject, model.parameter(name))}.")
+    if "nu" in model.record["free"]:
+        nu = model.parameter("nu")
+        sentences.append(
+            f"The errors have {numbers.rounded(nu['median'], nu['mcse_median'])} degrees of "
+            f"freedom ({subject.interval_name} {numbers.bounds(nu)}); fewer mean heavier tails."
+        )
+    if sentences:
+        yield Finding(f"Estimates{subject.under(model)}", " ".join(sentences), "answer")
+
+
+def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
+    effect, row = model.record["effects"][name], model.parameter(name)
+    if not effect["column"]:
+        return f"The coefficient of {name} is {_quoted(subject, row)}{_doubt(row)}."
+    label, step = subject.label(effect["column"]), 1.0
+    if effect["level"]:
+        change = f"{effect['level']} rather than {effect['baseline']}"
+        opening = f"Having {label} {change}"
+    else:
+        # A round step of about the column's own spread.
+        step = 10.0 ** math.floor(
+            math.log10(subject.study.record["columns"][effect["column"]]["sd"] or 1)
+        )
+        opening = f"An extra {numbers.plain(step)}{subject.unit(effect['column'])} of {label}"
+    return f"{opening} {_outcome(subject, model, row, step)}{_doubt(row)}."
+
+
+def _outcome(subject: Subject, model: ModelResults, row: pd.Series, step: float) -> str:
+    response, column = model.record["response"], model.record["response_columns"][0]
+    if response == f"log({column})":
+        return f"multiplies the typical {subject.label(column)} by {_ratio(subject, row, step)}"
+    name, unit = subject.response(model), ""
+    if response == column:
+        name, unit = subject.label(column), subject.unit(column)
+    verb, sign = ("raises", 1) if row["mean"] >= 0 else ("lowers", -1)
+    ends = sorted([sign * step * row["lower"], sign * step * row["upper"]])
+    size = numbers.rounded(abs(step * row["mean"]), step * row["mcse_mean"])
+    within = numbers.interval(ends[0], ends[1], step * row["mcse_interval"])
+    return f"{verb} the predicted {name} by {size}{unit} ({subject.interval_name} {within})"
+
+
+def _ratio(subject: Subject, row: pd.Series, step: float) -> str:
+    median = numbers.from_log(step * row["median"], step * row["mcse_median"])
+    lower, upper = (
+        numbers.from_log(step * row[end], step * row["mcse_interval"]) for end in ("lower", "upper")
+    )
+    return f"{median} ({subject.interval_name} {lower} to {upper})"
+
+
+def _centre(subject: Subject, model: ModelResults) -> str:
+    quoted = _quoted(subject, model.parameter("Intercept"))
+    return f"The centre of {subject.response(model)} is {quoted}."
+
+
+def _quoted(subject: Subject, row: pd.Series) -> str:
+    return f"{numbers.estimate(row)} ({subject.interval_name} {numbers.bounds(row)})"
+
+
+def _doubt(row: pd.Series) -> str:
+    return ", so its direction is uncertain" if row["lower"] < 0 < row["upper"] else ""

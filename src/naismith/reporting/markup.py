@@ -1,0 +1,106 @@
+"""Markdown in which users' text stays text: whatever is not marked as markup gets escaped."""
+
+import html
+import re
+import string
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from naismith.errors import listed
+from naismith.reporting import numbers
+
+TEMPLATES = Path(__file__).with_name("templates")
+MOST_ROWS = 40
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_NUMERIC = re.compile(r"[−<>]? ?\d.*|–|")
+
+
+class Markdown(str):
+    """Text that is markup already."""
+
+
+def one_line(text: object) -> str:
+    return _CONTROLS.sub(" ", str(text)).strip()
+
+
+def escape(text: object) -> Markdown:
+    if isinstance(text, Markdown):
+        return text
+    return Markdown(_PUNCTUATION.sub(r"\\\g<0>", one_line(text)))
+
+
+def maths(latex: str) -> Markdown:
+    return Markdown(f"${latex}$")
+
+
+def anchor(kind: str, *parts: str) -> Markdown:
+    """An identifier that is valid whatever the parts hold."""
+    return Markdown(f"{kind}-{zlib.crc32('/'.join(parts).encode()):08x}")
+
+
+def table(rows: Iterable[Mapping[str, object]], caption: str) -> Markdown:
+    """Rows map headings to cells. Numbers align right. A long table is cut short, and says so."""
+    if not (records := list(rows)):
+        return Markdown("")
+    header, cells = list(records[0]), [list(record.values()) for record in records]
+    caption = escape(caption)
+    if len(cells) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} of {len(cells):,} rows; the result files hold them all."
+        cells = cells[:MOST_ROWS]
+    rule = []
+    for title, column in zip(header, zip(*cells, strict=True), strict=True):
+        # Pandoc shares out the page's width in proportion to these dashes.
+        words = [*title.split(), *map(str, column)]
+        dashes = "-" * (3 + min(32, max(map(len, words))))
+        is_numeric = all(_NUMERIC.fullmatch(str(cell)) for cell in column)
+        rule.append(Markdown(f"{dashes}:" if is_numeric else f":{dashes}"))
+    lines = [f"| {' | '.join(map(escape, row))} |" for row in (header, rule, *cells)]
+    return Markdown("\n".join([*lines, "", f": {caption} {{#tbl-numbered}}", ""]))
+
+
+def image(path: str, caption: str, alt: str) -> Markdown:
+    # Quarto expands shortcodes in attributes, and escapes do not work there.
+    plain = re.sub(r"[^\w ,.;:()%/+−-]", " ", one_line(alt))
+    return Markdown(f'![{escape(caption)}]({path}){{#fig-numbered fig-alt="{plain}"}}\n')
+
+
+def fold(summary: str) -> Markdown:
+    """What follows, up to `unfold`, is folded away in HTML and printed in the PDF."""
+    return _html(f"<details><summary>{html.escape(summary)}</summary>")
+
+
+def _html(raw: str) -> Markdown:
+    return Markdown(f"```{{=html}}\n{raw}\n```")
+
+
+def numbered(markdown: str, part: str) -> str:
+    """Quarto numbers the figures and tables that have identifiers of their own."""
+    places = iter(range(len(markdown)))
+    return re.sub(
+        r"(?<!\\)\{#(fig|tbl)-numbered",
+        lambda found: f"{{#{found[1]}-{part}{next(places)}",
+        markdown,
+    )
+
+
+def fill(template: str, folder: Path = TEMPLATES, **values: Any) -> Markdown:
+    """Fill a Jinja template. Comments are `{## … ##}`, because `{#` opens a Quarto identifier."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        finalize=escape,
+        undefined=jinja2.StrictUndefined,
+        comment_start_string="{##",
+        comment_end_string="##}",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals |= {"numbers": numbers, "listed": listed, "table": table, "maths": maths}
+    environment.globals |= {"fold": fold, "unfold": _html("</details>")}
+    return Markdown(environment.get_template(template).render(values))

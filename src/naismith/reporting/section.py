@@ -1,0 +1,49 @@
+"""One study's part of the report."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from naismith.reporting import equations, figures, tables
+from naismith.reporting.figures.canvas import Gallery
+from naismith.reporting.findings import Finding, findings
+from naismith.reporting.markup import fill
+from naismith.reporting.subject import Subject
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    goal: str | None
+    findings: list[Finding]
+    body: str  # Markdown
+    checklist: list[dict[str, str]]
+    topics: list[str]  # that the methods appendix must cover
+
+
+def write_section(subject: Subject, folder: Path) -> Section:
+    folder.mkdir(parents=True, exist_ok=True)
+    models = list(subject.study.models.values())
+    body = fill(
+        "study.md",
+        subject=subject,
+        study=subject.study,
+        gallery=Gallery(folder, subject.study.name),
+        version=version("naismith"),
+        tables=tables,
+        equations=equations,
+        figures=figures,
+    )
+    topics = {model.record["family"] for model in models}
+    for model in models:
+        for run in model.record["runs"]:
+            method = run["method"].removeprefix("orthogonal_")
+            topics |= {method, f"{model.record['family']} {method}"}
+    return Section(
+        subject.title,
+        subject.wording.goal,
+        findings(subject),
+        body,
+        [tables.convergence.checklist_row(subject, model) for model in models],
+        sorted(topics),
+    )

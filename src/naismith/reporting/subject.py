@@ -1,0 +1,91 @@
+"""A study as the report sees it: its results, and what to call things."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from naismith.config.study import Column, Wording
+from naismith.reporting import numbers
+from naismith.results import ModelResults, StudyResults
+
+SYMBOLS = {"sigma": "σ", "sigma2": "σ²", "omega": "ω", "nu": "ν"}
+
+
+@dataclass(frozen=True)
+class Subject:
+    study: StudyResults
+    wording: Wording
+    interval: float
+    data: pd.DataFrame  # the rows used, or a sample of them
+    has_predictions: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.wording.title or self.study.name
+
+    @property
+    def interval_name(self) -> str:
+        return f"{numbers.percent(self.interval)} interval"
+
+    @cached_property
+    def ranked(self) -> list[ModelResults]:
+        """The models that passed, the best predictor first."""
+        return [self.study.models[name] for name in self.study.table("comparison")["model"]]
+
+    @cached_property
+    def leading(self) -> ModelResults | None:
+        """The model that the findings quote: the best that estimates a coefficient."""
+        estimating = [model for model in self.ranked if free_coefficients(model)]
+        return next(iter(estimating + self.ranked), None)
+
+    def label(self, column: str) -> str:
+        return self._column(column).label or column
+
+    def unit(self, column: str) -> str:
+        """With its leading space, if there is one."""
+        return f" {unit}" if (unit := self._column(column).unit) else ""
+
+    def axis(self, column: str) -> str:
+        return self.label(column) + (f" ({unit})" if (unit := self._column(column).unit) else "")
+
+    def response(self, model: ModelResults) -> str:
+        """The response as modelled, which has its column's unit only if it is not transformed."""
+        name, (column, *others) = model.record["response"], model.record["response_columns"]
+        if name == column:
+            return self.axis(column)
+        return name if others else name.replace(f"({column})", f"({self.label(column)})")
+
+    def parameter(self, model: ModelResults, name: str) -> str:
+        if effect := model.record["effects"].get(name):
+            if effect["level"]:
+                return f"{self.label(effect['column'])}: {effect['level']}"
+            return self.label(effect["column"]) if effect["column"] else name
+        return SYMBOLS.get(name, name)
+
+    def under(self, model: ModelResults) -> str:
+        """Names the model, unless it is the study's only one."""
+        return f" under {model.name}" if len(self.study.models) > 1 else ""
+
+    def _column(self, column: str) -> Column:
+        return self.wording.columns.get(column, Column())
+
+
+def free_coefficients(model: ModelResults) -> list[str]:
+    return [name for name in model.record["free"] if name in model.record["effects"]]
+
+
+def shown_parameters(model: ModelResults, most: int = 8) -> list[str]:
+    """Each free parameter in the form that its prior names; of many, the clearest coefficients."""
+    stated = {prior["parameter"]: prior["quantity"] for prior in model.record["priors"]}
+    coefficients = free_coefficients(model)
+    others = [name for name in model.record["free"] if name not in coefficients][: most - 1]
+    kept = clearest(model, coefficients, most - len(others))
+    return [stated.get(name, name) for name in kept + others]
+
+
+def clearest(model: ModelResults, names: list[str], most: int) -> list[str]:
+    """Those furthest from zero in posterior sds, in their own order."""
+    rows = model.summary.loc[names]
+    chosen = (rows["mean"] / rows["sd"]).abs().nlargest(most).index
+    return [name for name in names if name in chosen]

@@ -1,0 +1,89 @@
+"""Outliers, predictive checks and power-scaling."""
+
+from naismith.reporting import numbers
+from naismith.reporting.markup import Markdown, table
+from naismith.reporting.numbers import fixed, plain, rounded
+from naismith.reporting.statistics import STATISTICS
+from naismith.reporting.subject import Subject
+from naismith.results import ModelResults
+
+_LEAST_OUTLIERS, _MOST_OUTLIERS, _MOST_SCALED = 3, 10, 12
+
+
+def outliers(subject: Subject, model: ModelResults) -> Markdown:
+    found = model.table("outliers")
+    found = found[: min(_MOST_OUTLIERS, max(_LEAST_OUTLIERS, found["outlier"].sum() + 1))]
+    is_named = (found["label"] != found["row"].astype(str)).any()
+    rows = (
+        {
+            "Row": row.row,
+            **({"Name": row.label} if is_named else {}),
+            "Observed": plain(row.observed, 5),
+            "Fitted": plain(row.fitted),
+            "Residual": plain(row.residual, 2),
+            **({"Weight": plain(row.weight, 2)} if model.record["heavy_tailed"] else {}),
+            "Tail probability": numbers.probability(row.tail_probability, 4),
+            "Flagged": "yes" if row.outlier else "no",
+        }
+        for row in found.itertuples()
+    )
+    return table(rows, f"The most outlying rows{subject.under(model)}.")
+
+
+def without_outliers(subject: Subject) -> Markdown:
+    rows = (
+        {
+            "Model": row.model,
+            "Parameter": subject.parameter(subject.study.models[row.model], row.parameter),
+            "Mean, all rows": rounded(row.mean, row.mcse_mean),
+            "Mean, without": rounded(row.mean_without, row.mcse_without),
+            "SD, all rows": plain(row.sd, 2),
+            "SD, without": plain(row.sd_without, 2),
+            "Shift in SDs": fixed(row.shift_in_sds, 1),
+        }
+        for row in subject.study.table("without_outliers").itertuples()
+    )
+    caption = "Each model refitted, under the same priors, without the rows that any model flags."
+    return table(rows, caption)
+
+
+def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
+    rows = (
+        {
+            "Statistic": STATISTICS[row.statistic].name.removeprefix("the "),
+            "Observed": plain(row.observed),
+            f"Replicates’ {subject.interval_name}": f"{plain(row.lower, 2)} to {plain(row.upper, 2)}",
+            "p": numbers.probability(
+                row.p_value, 3 if min(row.p_value, 1 - row.p_value) < 0.01 else 2
+            ),
+            "Outcome": "passes" if row.passes else "fails",
+        }
+        for row in model.table("checks" if kind == "Posterior" else "prior_checks").itertuples()
+    )
+    return table(
+        rows,
+        f"{kind} predictive checks{subject.under(model)}. "
+        "p is the share of replicates above the observed value.",
+    )
+
+
+def power_scaling(subject: Subject) -> Markdown:
+    found = subject.study.table("power_scaling")
+    caption = (
+        "Power-scaling: how fast each posterior moves as the prior, or the likelihood, is "
+        "strengthened. Above 0.05 counts as sensitive."
+    )
+    if len(found) > _MOST_SCALED:
+        found = found.nlargest(_MOST_SCALED, "prior")
+        caption += f" These are the {_MOST_SCALED} most sensitive to the prior."
+    rows = (
+        {
+            "Model": row.model,
+            "Parameter": subject.parameter(subject.study.models[row.model], row.parameter),
+            "Prior": fixed(row.prior, 2),
+            "Likelihood": fixed(row.likelihood, 2),
+            "Diagnosis": row.diagnosis,
+        }
+        for row in found.itertuples()
+    )
+    return table(rows, caption)

@@ -1,0 +1,128 @@
+"""The data, the priors, and what the models say."""
+
+from typing import Any
+
+import pandas as pd
+
+from naismith.reporting import numbers
+from naismith.reporting.equations import prior_equation
+from naismith.reporting.markup import Markdown, table
+from naismith.reporting.numbers import MISSING, fixed, plain, rounded
+from naismith.reporting.subject import Subject
+from naismith.results import ModelResults
+
+_FIGURES = {"Minimum": "min", "Median": "median", "Mean": "mean", "Maximum": "max", "SD": "sd"}
+_PREDICTED_ROWS = 10
+
+
+def data(subject: Subject) -> Markdown:
+    numeric, factors = [], []
+    for name, column in subject.study.record["columns"].items():
+        if levels := column.get("levels"):
+            counts = ", ".join(f"{level} ({n:,})" for level, n in list(levels.items())[:6])
+            factors.append(
+                {
+                    "Column": subject.label(name),
+                    "Levels": f"{len(levels):,}",
+                    "Commonest levels (rows)": counts,
+                }
+            )
+        else:
+            figures = {title: plain(column[key], 4) for title, key in _FIGURES.items()}
+            numeric.append({"Column": subject.axis(name), **figures})
+    return Markdown(
+        table(numeric, "The numeric columns, over the rows used.")
+        + "\n"
+        + table(factors, "The factors, over the rows used.")
+    )
+
+
+def priors(subject: Subject, model: ModelResults) -> Markdown:
+    def origin(prior: dict[str, Any]) -> str:
+        if prior["key"] == "coefficients":
+            return "margin of the stated joint Normal"
+        return "default" if prior["is_default"] else "stated"
+
+    rows = (
+        {
+            "Parameter": subject.parameter(model, prior["quantity"]),
+            "Prior": prior_equation(model, prior),
+            "Origin": origin(prior),
+        }
+        for prior in model.record["priors"]
+    )
+    return table(rows, f"The priors used{subject.under(model)}.")
+
+
+def summary(subject: Subject, model: ModelResults) -> Markdown:
+    signed = [*model.record["effects"], *model.record["contrasts"]]
+    rows = (
+        {
+            "Parameter": subject.parameter(model, str(name)),
+            "Mean": numbers.estimate(row),
+            "SD": rounded(row["sd"], row["mcse_sd"]),
+            subject.interval_name: numbers.bounds(row) if row["sd"] else MISSING,
+            "P(> 0)": numbers.probability(row["prob_positive"])
+            if name in signed and row["sd"]
+            else MISSING,
+            "ESS": fixed(min(row["ess_bulk"], row["ess_tail"]), 0),
+            "R-hat": fixed(row["r_hat"], 3),
+        }
+        for name, row in model.summary.iterrows()
+    )
+    caption = f"The posterior{subject.under(model)}. ESS is the smaller of the bulk and tail sizes."
+    return table(rows, caption)
+
+
+def modes(subject: Subject, model: ModelResults) -> Markdown:
+    rows = (
+        {"Parameter": subject.parameter(model, str(name))}
+        | {f"Mode {m.mode} ({m.probability:.0%})": plain(m.median) for m in own.itertuples()}
+        for name, own in model.table("modes").groupby("parameter", sort=False)
+    )
+    return table(rows, f"The posterior median within each mode{subject.under(model)}.")
+
+
+def comparison(subject: Subject) -> Markdown:
+    rows = (
+        {
+            "Model": row.model,
+            "elpd": rounded(row.elpd_loo, max(row.elpd_error, 0.1)),
+            "SE": fixed(row.elpd_se, 1),
+            "Gap to best": rounded(row.elpd_diff, max(row.elpd_error, 0.1)),
+            "SE of gap": fixed(row.diff_se, 1),
+            "Log evidence": rounded(row.log_evidence, max(row.log_evidence_error, 0.001)),
+            "Its error": plain(row.log_evidence_error, 1) if row.log_evidence_error else "exact",
+            "Probability": numbers.probability(row.probability),
+        }
+        for row in subject.study.table("comparison").itertuples()
+    )
+    return table(
+        rows,
+        "Leave-one-out expected log predictive density (elpd) and evidence: higher is better. "
+        "Probabilities start from even odds.",
+    )
+
+
+def predictions(subject: Subject) -> Markdown:
+    def cells(model: ModelResults, row: pd.Series) -> dict[str, Any]:
+        error = (row["upper"] - row["lower"]) / 100
+        return {
+            "Row": int(row["row"]),
+            "Model": model.name,
+            "Response": subject.response(model),
+            "Expected": rounded(row["mean"], error / 3),
+            f"{subject.interval_name} of a new observation": numbers.interval(
+                row["lower"], row["upper"], error
+            ),
+        }
+
+    rows = [
+        cells(model, row)
+        for model in subject.ranked
+        for _, row in model.table("predictions")[:_PREDICTED_ROWS].iterrows()
+    ]
+    caption = "Predictions for the new rows."
+    if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in subject.ranked):
+        caption += f" These are the first {_PREDICTED_ROWS}; predictions.csv holds them all."
+    return table(sorted(rows, key=lambda row: row["Row"]), caption)
