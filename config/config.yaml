@@ -83,7 +83,7 @@ studies:
     data: data/stackloss.csv
     label: day
     columns:
-      stack_loss: {label: ammonia lost, unit: ‰}
+      stack_loss: stack loss
       air_flow: air flow
       water_temp: {label: water temperature, unit: °C}
       acid_conc: acid concentration

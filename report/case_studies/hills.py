@@ -11,8 +11,7 @@ STEPS = {"A mile": ("dist", 1), "A thousand feet": ("climb", 1000)}
 
 def costs(study: StudyResults) -> Markdown:
     def cost(model: ModelResults, name: str, step: int) -> str:
-        row = model.parameter(name) * step
-        return f"{numbers.estimate(row)} ({numbers.bounds(row)})"
+        return numbers.quoted(model.parameter(name) * step)
 
     rows = (
         {"Model": model.name} | {title: cost(model, *step) for title, step in STEPS.items()}

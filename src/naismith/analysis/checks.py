@@ -53,7 +53,7 @@ def prior_checks(model: Model, seed: int, interval: float) -> Checks:
     if not np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(data[0]).mean())) > 0.9:
         return Checks(
             *nothing,
-            "the priors are too vague to simulate: over a tenth of the simulated data sets "
+            "the priors are too vague to simulate, as over a tenth of the simulated data sets "
             "miss the real one by a million times its size",
         )
     data = data[np.isfinite(data).all(axis=1)]

@@ -9,7 +9,9 @@ from naismith.errors import InputError, unknown
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -18,6 +18,7 @@ from naismith.reporting.markup import TEMPLATES, Markdown, anchor, escape, fill,
 # What follows this line in a study's notes goes into the methods appendix.
 APPENDIX_MARK = "<!-- appendix -->"
 _SOURCE = "report.qmd"
+_OPTIONS = "_options.yml"
 _TARGETS = {"html": "html", "pdf": "typst"}
 
 
@@ -26,10 +27,11 @@ def render(layout: Layout, title: str, notes: Mapping[str, Path], extension: str
     folder = layout.work / f"report-{extension}"
     shutil.rmtree(folder, ignore_errors=True)
     _gather(folder, layout, notes)
-    (folder / "_quarto.yml").write_text(json.dumps(_options(title), ensure_ascii=False), "utf-8")
+    (folder / _OPTIONS).write_text(json.dumps(_options(title), ensure_ascii=False), "utf-8")
     quarto = find_quarto()
     variables = {"QUARTO_PYTHON": sys.executable, FOLDER_VARIABLE: str(layout.root.resolve())}
-    command = ["render", _SOURCE, "--to", _TARGETS[extension], "--execute-dir", str(Path.cwd())]
+    command = ["render", _SOURCE, "--to", _TARGETS[extension], "--metadata-file", _OPTIONS]
+    command += ["--execute-dir", str(Path.cwd())]
     if subprocess.run(
         [quarto.program, *command], cwd=folder, env=quarto.environment | variables
     ).returncode:
@@ -72,7 +74,7 @@ def _options(title: str) -> dict[str, Any]:
     matplotlib = find_spec("matplotlib")
     assert matplotlib and matplotlib.origin
     return {
-        "project": {"type": "default"},
+        "tbl-colwidths": False,
         "title": escape(title),
         "lang": "en",
         "execute": {"echo": False, "daemon": False},

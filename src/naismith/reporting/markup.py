@@ -18,7 +18,7 @@ MOST_ROWS = 40
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-_NUMERIC = re.compile(r"[−<>]? ?\d.*|–|")
+_NUMERIC = re.compile(r"[−<>]? ?\d.*|–|exact|")
 
 
 class Markdown(str):
@@ -32,7 +32,7 @@ def one_line(text: object) -> str:
 def escape(text: object) -> Markdown:
     if isinstance(text, Markdown):
         return text
-    return Markdown(_PUNCTUATION.sub(r"\\\g<0>", one_line(text)))
+    return Markdown(_PUNCTUATION.sub(r"\\\g<0>", _CONTROLS.sub(" ", str(text))))
 
 
 def maths(latex: str) -> Markdown:
@@ -53,13 +53,10 @@ def table(rows: Iterable[Mapping[str, object]], caption: str) -> Markdown:
     if len(cells) > MOST_ROWS:
         caption += f" The first {MOST_ROWS} of {len(cells):,} rows; the result files hold them all."
         cells = cells[:MOST_ROWS]
-    rule = []
-    for title, column in zip(header, zip(*cells, strict=True), strict=True):
-        # Pandoc shares out the page's width in proportion to these dashes.
-        words = [*title.split(), *map(str, column)]
-        dashes = "-" * (3 + min(32, max(map(len, words))))
-        is_numeric = all(_NUMERIC.fullmatch(str(cell)) for cell in column)
-        rule.append(Markdown(f"{dashes}:" if is_numeric else f":{dashes}"))
+    is_numeric = [
+        all(_NUMERIC.fullmatch(str(cell)) for cell in c) for c in zip(*cells, strict=True)
+    ]
+    rule = [Markdown("--:" if numeric else ":--") for numeric in is_numeric]
     lines = [f"| {' | '.join(map(escape, row))} |" for row in (header, rule, *cells)]
     return Markdown("\n".join([*lines, "", f": {caption} {{#tbl-numbered}}", ""]))
 

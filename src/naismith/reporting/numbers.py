@@ -36,7 +36,8 @@ def fixed(value: float | None, decimals: int) -> str:
 
 
 def interval(lower: float, upper: float, error: float) -> str:
-    return f"{rounded(lower, error)} to {rounded(upper, error)}"
+    """Tail quantiles are noisy, so their last digit may be out by two."""
+    return f"{rounded(lower, error / 2)} to {rounded(upper, error / 2)}"
 
 
 def estimate(row: Any) -> str:
@@ -47,6 +48,12 @@ def estimate(row: Any) -> str:
 def bounds(row: Any) -> str:
     """The interval in a row of a summary."""
     return interval(row["lower"], row["upper"], row["mcse_interval"])
+
+
+def quoted(row: Any, name: str = "", unit: str = "") -> str:
+    """'5.1 min (95% interval 4.5 to 6.0)', with the mean no finer than its interval."""
+    mean = rounded(row["mean"], max(row["mcse_mean"], row["mcse_interval"] / 2))
+    return f"{mean}{unit} ({f'{name} ' if name else ''}{bounds(row)})"
 
 
 def percent(share: float) -> str:

@@ -65,7 +65,7 @@ class Subject:
 
     def under(self, model: ModelResults) -> str:
         """Names the model, unless it is the study's only one."""
-        return f" under {model.name}" if len(self.study.models) > 1 else ""
+        return f" under the {model.name} model" if len(self.study.models) > 1 else ""
 
     def _column(self, column: str) -> Column:
         return self.wording.columns.get(column, Column())

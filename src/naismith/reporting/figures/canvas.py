@@ -75,7 +75,7 @@ def panels(
     for spare in axes[count:]:
         spare.remove()
     for panel in axes:
-        panel.locator_params(nbins=4)
+        panel.locator_params(nbins=5)
     return figure, axes[:count]
 
 

@@ -13,7 +13,7 @@ _WRITERS = effects, prediction, evidence, modes, outliers, failed_checks, sensit
 def findings(subject: Subject) -> list[Finding]:
     """A model that failed its verdict is named with the reason, and appears in no other finding."""
     failures = [
-        Finding("Failed", f"Model {model.name} gives no estimates: {problem}.", "failure")
+        Finding("Failed", f"The {model.name} model gives no estimates: {problem}.", "failure")
         for model in subject.study.models.values()
         for problem in model.record["problems"]
     ]

@@ -72,7 +72,7 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
             is_leading |= model is subject.leading
             advice = dict.fromkeys(statistic.advice for statistic in failed if statistic.advice)
             sentences += [
-                f"Model {model.name} fails to reproduce {listed((s.name for s in failed), 9)}.",
+                f"The {model.name} model fails to reproduce {listed((s.name for s in failed), 9)}.",
                 *advice,
             ]
         if unreliable := int((model.table("outliers")["loo_method"] == "unreliable").sum()):

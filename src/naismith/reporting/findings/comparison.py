@@ -53,10 +53,10 @@ def _outcome(gap: float, standard_error: float) -> str:
     if gap < -SMALL_GAP:
         return "reversed"
     if gap < SMALL_GAP:
-        return "Models {best} and {rival} predict new rows about equally well {figures}."
+        return "The {best} and {rival} models predict new rows about equally well {figures}."
     if gap < 2 * standard_error:
-        return "Model {best} predicts new rows better than {rival}, but not beyond doubt {figures}."
-    return "Model {best} predicts new rows clearly better than {rival} {figures}."
+        return "The {best} model predicts better than the {rival}, but not beyond doubt {figures}."
+    return "The {best} model predicts new rows clearly better than the {rival} {figures}."
 
 
 def evidence(subject: Subject) -> Iterator[Finding]:
@@ -71,7 +71,7 @@ def evidence(subject: Subject) -> Iterator[Finding]:
         for name in rows["model"]:
             if improper := subject.study.models[name].record["improper_priors"]:
                 sentences.append(
-                    f"Model {name} has no Bayes factor, because its prior is improper "
+                    f"The {name} model has no Bayes factor, because its prior is improper "
                     f"({listed(improper)})."
                 )
         yield Finding("Evidence", " ".join(sentences), "answer")
@@ -82,7 +82,7 @@ def _factor(subject: Subject, best: Any, rival: Any) -> str:
     error = math.hypot(best.log_evidence_error, rival.log_evidence_error)
     low, high = (log_factor + way * _ERRORS * error for way in (-1, 1))
     opening = (
-        f"The Bayes factor for {best.model} over {rival.model} is "
+        f"The Bayes factor for the {best.model} model over the {rival.model} is "
         f"{numbers.from_log(log_factor, max(error, 1e-3))}"
     )
     if high < _THRESHOLDS[0] and low > -_THRESHOLDS[0]:

@@ -39,18 +39,18 @@ def effects(subject: Subject) -> Iterator[Finding]:
 
 def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
     effect, row = model.record["effects"][name], model.parameter(name)
-    if not effect["column"]:
+    if not (column := effect["column"]):
         return f"The coefficient of {name} is {_quoted(subject, row)}{_doubt(row)}."
-    label, step = subject.label(effect["column"]), 1.0
+    label, step = subject.label(column), 1.0
     if effect["level"]:
-        change = f"{effect['level']} rather than {effect['baseline']}"
-        opening = f"Having {label} {change}"
+        opening = f"Having {label} {effect['level']} rather than {effect['baseline']}"
     else:
         # A round step of about the column's own spread.
-        step = 10.0 ** math.floor(
-            math.log10(subject.study.record["columns"][effect["column"]]["sd"] or 1)
+        step = 10.0 ** math.floor(math.log10(subject.study.record["columns"][column]["sd"] or 1))
+        unit = subject.unit(column) or (" unit" if step == 1 else " units")
+        opening = f"An extra {numbers.plain(step)}{unit} of {label}".replace(
+            "1 unit of", "unit of", step == 1
         )
-        opening = f"An extra {numbers.plain(step)}{subject.unit(effect['column'])} of {label}"
     return f"{opening} {_outcome(subject, model, row, step)}{_doubt(row)}."
 
 
@@ -61,11 +61,11 @@ def _outcome(subject: Subject, model: ModelResults, row: pd.Series, step: float)
     name, unit = subject.response(model), ""
     if response == column:
         name, unit = subject.label(column), subject.unit(column)
-    verb, sign = ("raises", 1) if row["mean"] >= 0 else ("lowers", -1)
-    ends = sorted([sign * step * row["lower"], sign * step * row["upper"]])
-    size = numbers.rounded(abs(step * row["mean"]), step * row["mcse_mean"])
-    within = numbers.interval(ends[0], ends[1], step * row["mcse_interval"])
-    return f"{verb} the predicted {name} by {size}{unit} ({subject.interval_name} {within})"
+    verb, row = "raises" if row["lower"] > 0 else "changes", step * row
+    if row["upper"] < 0:
+        verb = "lowers"
+        row[["mean", "lower", "upper"]] = -row[["mean", "upper", "lower"]].to_numpy()
+    return f"{verb} the predicted {name} by {numbers.quoted(row, subject.interval_name, unit)}"
 
 
 def _ratio(subject: Subject, row: pd.Series, step: float) -> str:
@@ -82,7 +82,7 @@ def _centre(subject: Subject, model: ModelResults) -> str:
 
 
 def _quoted(subject: Subject, row: pd.Series) -> str:
-    return f"{numbers.estimate(row)} ({subject.interval_name} {numbers.bounds(row)})"
+    return numbers.quoted(row, subject.interval_name)
 
 
 def _doubt(row: pd.Series) -> str:
