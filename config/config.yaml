@@ -116,3 +116,131 @@ studies:
           intercept: normal(25, 10)
     sensitivity:
       intercept.sd: [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
+
+  iris:
+    title: Telling two irises apart
+    goal: Which measurements separate virginica from versicolor?
+    data: data/iris.csv
+    where: species != "setosa"
+    reference: {species: versicolor}
+    columns:
+      sepal_width: {label: sepal width, unit: cm}
+      sepal_length: {label: sepal length, unit: cm}
+      petal_width: {label: petal width, unit: cm}
+    priors:
+      intercept: normal(0, 25)
+      slopes: normal(0, 25)
+    models:
+      sepal:
+        formula: species ~ sepal_width + sepal_length
+        samplers: [auto, gibbs]
+      petal:
+        formula: species ~ sepal_width + sepal_length + petal_width
+
+  poisson_rate:
+    title: A Bayes factor for a Poisson rate
+    goal: After ten counts of zero, can the rate still be 1?
+    data:
+      values:
+        y: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+    formula: y ~ 1
+    family: poisson
+    models:
+      point:
+        priors:
+          rate: 1
+      free:
+        priors:
+          rate: gamma(1, 1)
+    sensitivity:
+      rate.shape: [0.25, 0.5, 1, 2, 4, 8]
+      rate.rate: [0.01, 0.1, 1, 10, 100]
+
+  maximum:
+    title: Where the bootstrap fails
+    goal: Can resampling give an interval for the largest of fifty uniform values?
+    data:
+      simulate:
+        y: uniform(0, 1)
+      rows: 50
+    bootstrap:
+      column: y
+      statistics: [max, mean]
+      resamples: 10000
+
+  schools:
+    title: Coaching in eight schools
+    goal: Does coaching raise test scores, and do the schools really differ?
+    data: data/schools.csv
+    label: school
+    columns:
+      y: {label: coaching effect, unit: points}
+      se: standard error
+    formula: y ~ 1 + (1 | school)
+    family: normal
+    se: se
+    priors:
+      intercept: normal(0, 5)
+      sd(school): half_cauchy(5)
+    sensitivity:
+      sd(school).sd: [0.5, 1, 2.5, 5, 10, 25, 100]
+
+  radon:
+    title: Radon in Minnesota homes
+    goal: How much does radon vary between counties, beyond what their soil explains?
+    data: data/radon.csv
+    columns:
+      log_radon: log radon
+      log_uranium: log soil uranium
+    formula: log_radon ~ floor + log_uranium + (1 | county)
+    family: normal
+    priors:
+      sigma: half_normal(1)
+      sd(county): half_normal(1)
+    sensitivity:
+      sd(county).sd: [0.03, 0.1, 0.3, 1, 10]
+
+  meuse:
+    title: Zinc on the flood plain of the Meuse
+    goal: Where is the topsoil most polluted, and how sure is the map?
+    data: data/meuse.csv
+    columns: &meuse_columns
+      x: {label: easting, unit: m}
+      y: {label: northing, unit: m}
+      dist: scaled distance to the river
+    formula: log(zinc) ~ dist + gp(x, y, kernel="exponential")
+    family: normal
+    priors:
+      sigma: half_normal(1)
+    predict: data/meuse_grid.csv
+
+  meuse_lime:
+    title: Lime on the flood plain of the Meuse
+    goal: Where is the soil likely to hold lime?
+    data: data/meuse.csv
+    columns: *meuse_columns
+    formula: lime ~ dist + gp(x, y, kernel="exponential")
+    sensitivity:
+      gp.sd.width: [0.5, 1, 2]
+    predict: data/meuse_grid.csv
+
+  sids:
+    title: Sudden infant deaths in North Carolina
+    goal: Which counties had a raised risk in 1974 to 1978, and does it cluster?
+    data: data/sids.csv
+    label: county
+    columns:
+      lon: longitude
+      lat: latitude
+    family: poisson
+    models:
+      constant:
+        formula: deaths ~ 1 + offset(log(births))
+      kriging:
+        formula: deaths ~ 1 + offset(log(births)) + gp(lon, lat, lonlat=True)
+      bym2:
+        formula: deaths ~ 1 + offset(log(births)) + car(county, kind="bym2")
+        neighbors: data/north_carolina.geojson
+    sensitivity:
+      gp.sd.width: [0.5, 1, 2]
+      car.sd.width: [0.5, 1, 2]

@@ -9,6 +9,8 @@ import xarray as xr
 
 from naismith.analysis.checks import posterior_checks
 from naismith.analysis.evidence import Evidence, evidence
+from naismith.analysis.latent import latent_values
+from naismith.analysis.likelihood import maximum_likelihood
 from naismith.analysis.loo import Loo, loo
 from naismith.analysis.modes import modes
 from naismith.analysis.outliers import outliers
@@ -17,6 +19,7 @@ from naismith.config.study import SingleModel, Source
 from naismith.data.table import Origin
 from naismith.errors import ConvergenceError
 from naismith.fitting.diagnostics import summarise
+from naismith.fitting.methods import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import to_datatree
 from naismith.fitting.threads import available_cores, serial_blas
@@ -28,15 +31,18 @@ type Data = pd.DataFrame | str | PathLike[str]
 def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "Fit":
     """Fit one model to a data frame or a file.
 
-    `keys` are the config's model keys (`family`, `priors`, `samplers`, `chains`, `target_ess`,
-    `draws`, `warmup`, `max_draws`) and `label`, `where`, `reference`, `contrasts` and `interval`.
+    `keys` are the config's model keys (`family`, `priors`, `se`, `neighbors`, `samplers`,
+    `chains`, `target_ess`, `draws`, `warmup`, `max_draws`)
+    and `label`, `where`, `reference`, `contrasts` and `interval`.
     Bad input raises InputError. A fit that fails its verdict raises ConvergenceError.
     """
     request = SingleModel.parse({"formula": formula, "seed": seed, **keys})
     with serial_blas():
         prepared = prepare_study(request, _origin(data), request.seed)
+        request = request.settled(prepared.suited)
         (model,) = checked_models(request, prepared.designs).values()
         (settings,) = request.resolved.values()
+        refuse_unsuited(model, settings.samplers)
         posterior = Posterior.fit(model, settings, request.seed, available_cores())
     if posterior.problems:
         raise ConvergenceError("; ".join(posterior.problems), to_datatree(model, posterior.run))
@@ -53,6 +59,11 @@ class Fit:
     def dropped_rows(self) -> list[int]:
         """The rows, counted from 1, left out because a value that the model uses is missing."""
         return self._prepared.table.incomplete_rows
+
+    @property
+    def event(self) -> str | None:
+        """Of a response with two labels, the one whose probability is modelled."""
+        return next(reversed(self._posterior.model.design.response.outcomes), None)
 
     def summary(self) -> pd.DataFrame:
         return summarise(self._posterior.named, self._request.interval)
@@ -79,9 +90,19 @@ class Fit:
         with serial_blas():
             return modes(self._posterior)
 
+    def latent(self) -> pd.DataFrame:
+        with serial_blas():
+            return latent_values(self._posterior, self._request.interval)
+
+    def maximum_likelihood(self) -> pd.DataFrame:
+        with serial_blas():
+            return maximum_likelihood(self._posterior.model, self._request.interval).table
+
     def predict(self, new: Data) -> pd.DataFrame:
         with serial_blas():
-            rows = self._prepared.new_rows(self._request.formula, _origin(new), self._request.seed)
+            rows = self._prepared.new_rows(
+                self._request.recipes[0], _origin(new), self._request.seed
+            )
             return predict(self._posterior, rows, self._request.interval)
 
     def to_datatree(self, log_likelihood: bool = False) -> xr.DataTree:

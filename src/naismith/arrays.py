@@ -37,3 +37,8 @@ def triangle(*columns: Array) -> Array:
         block = np.column_stack([part[start : start + size] for part in columns])
         upper = np.linalg.qr(np.vstack([upper, block]), mode="r")
     return upper
+
+
+def spread_levels(count: int, step: float = (5**0.5 - 1) / 2) -> Array:
+    """Evenly spaced probabilities, in an order that an irrational `step` scatters evenly."""
+    return (((np.arange(count) * step) % 1).argsort().argsort() + 0.5) / count

@@ -11,6 +11,7 @@ FOLDER_VARIABLE = "NAISMITH_RESULTS"
 _DIAGNOSIS = (
     *("model.json", "summary.csv", "samplers.csv", "outliers.csv", "modes.csv"),
     *("checks.csv", "prior_checks.csv", "replicates.csv", "effects.csv"),
+    *("maximum_likelihood.csv", "latent.csv", "correlations.csv", "variogram.csv"),
 )
 
 
@@ -43,6 +44,9 @@ class Layout:
     def sensitivity(self, study: str) -> list[Path]:
         names = "sensitivity.csv", "bayes_factors.csv", "power_scaling.csv"
         return [self.study_file(study, name) for name in names]
+
+    def bootstrap(self, study: str) -> list[Path]:
+        return [self.study_file(study, name) for name in ("bootstrap.csv", "resamples.csv")]
 
     def figures(self, study: str) -> Path:
         return self.root / "figures" / study

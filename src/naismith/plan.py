@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,10 @@ from naismith.layout import Layout
 
 PACKAGE = Path(__file__).parent
 REPORT_FOLDER = Path("report")
-LIBRARIES = ("naismith", "numpy", "scipy", "numba", "pandas", "formulaic", "arviz-stats")
+LIBRARIES = (
+    *("naismith", "numpy", "scipy", "numba", "pandas"),
+    *("formulaic", "arviz-stats", "statsmodels", "polyagamma"),
+)
 _JOBS = Path(".snakemake/jobs")
 
 
@@ -31,15 +34,14 @@ class Plan:
     def load(cls, overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> "Plan":
         plan = cls(load_project([Path(os.path.relpath(path)) for path in overlays], overrides))
         for name, study in plan.studies.items():
-            for key, source in (("data", study.data), ("predict", study.predict)):
-                if source and source.path and not Path(source.path).is_file():
-                    siblings = Path(source.path).parent.glob("*.*")
-                    raise InputError(
-                        f"studies.{name}.{key}: {unknown('file', source.path, siblings)}"
-                    )
+            files = [("data", study.data.path), ("predict", study.predict and study.predict.path)]
+            for key, path in files + [("neighbors", recipe[2]) for recipe in study.recipes]:
+                if path and not Path(path).is_file():
+                    siblings = Path(path).parent.glob("*.*")
+                    raise InputError(f"studies.{name}.{key}: {unknown('file', path, siblings)}")
         return plan
 
-    @property
+    @cached_property
     def studies(self) -> dict[str, Study]:
         return self.project.chosen
 
@@ -60,6 +62,8 @@ class Plan:
 
     def study_tables(self, study: str) -> list[Path]:
         layout, settings = self.layout, self.studies[study]
+        if settings.bootstrap:
+            return [layout.study_file(study, "data.json"), *layout.bootstrap(study)]
         predicted = settings.resolved if settings.predict else ()
         return [
             layout.study_file(study, "data.json"),
@@ -86,10 +90,7 @@ class Plan:
         text = json.dumps(content)
         path = _JOBS / f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{os.getpid()}")
-            partial.write_text(text)
-            partial.replace(path)
+            write_whole(path, text)
         return path
 
     def _needs(self, step: str, wildcards: dict[str, str]) -> dict[str, Any]:
@@ -104,7 +105,7 @@ class Plan:
             return {
                 "project": {"seed": project.seed, "interval": project.interval},
                 "studies": {name: _dump(study) for name, study in self.studies.items()},
-                "hashes": {name: _hash(study.data) for name, study in self.studies.items()},
+                "hashes": {name: _hashes(study) for name, study in self.studies.items()},
             }
         study = self.studies[wildcards["study"]]
         needs = {"seed": project.seed, "rows": self._rows(study)}
@@ -115,6 +116,8 @@ class Plan:
             settings = models[wildcards["model"]] | {"samplers": [wildcards["sampler"]]}
             return needs | {"models": {wildcards["model"]: settings}}
         needs["interval"] = project.interval
+        if study.bootstrap:
+            needs["bootstrap"] = _dump(study.bootstrap)
         if "model" in wildcards:
             models = {wildcards["model"]: models[wildcards["model"]]}
         needs["models"] = models
@@ -128,13 +131,24 @@ class Plan:
 
     def _rows(self, study: Study) -> dict[str, Any]:
         """All that decides a study's rows and designs, as a study of its own."""
-        formulas = sorted({settings.formula for settings in study.resolved.values()})
-        models = {f"formula{i}": {"formula": formula} for i, formula in enumerate(formulas)}
         kept = study.model_dump(mode="json", include={*Selection.model_fields, "contrasts"})
+        recipes = sorted(study.recipes, key=str)
+        keys = "formula", "se", "neighbors"
+        models = {
+            f"design{i}": dict(zip(keys, recipe, strict=True)) for i, recipe in enumerate(recipes)
+        }
         return {
             "study": kept | {"data": _dump(study.data), "models": models},
-            "hash": _hash(study.data),
+            "hashes": _hashes(study),
         }
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader finds all of the file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_text(text, "utf-8")
+    partial.replace(path)
 
 
 def shipped_project() -> Path:
@@ -144,6 +158,11 @@ def shipped_project() -> Path:
 
 def _dump(section: Any) -> dict[str, Any]:
     return section.model_dump(mode="json", exclude_unset=True)
+
+
+def _hashes(study: Study) -> dict[str, Any]:
+    maps = {path: _file_hash(Path(path)) for _, _, path in study.recipes if path}
+    return {"data_sha256": _hash(study.data), "neighbors_sha256": maps}
 
 
 def _hash(source: Source) -> str:

@@ -16,7 +16,7 @@ from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout
 
 _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
-    *("column", "category"),
+    *("column", "category", "term"),
 )
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
 _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"

@@ -55,3 +55,16 @@ rule predict:
         layout.log("predict", "{study}", "{model}"),
     shell:
         STEP
+
+
+rule resample:
+    """Bootstrap the statistics of a study's column."""
+    input:
+        layout.designs("{study}"),
+        job=job("resample"),
+    output:
+        layout.bootstrap("{study}"),
+    log:
+        layout.log("resample", "{study}"),
+    shell:
+        STEP

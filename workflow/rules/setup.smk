@@ -4,10 +4,10 @@ import time
 from pathlib import Path
 
 from naismith.errors import stop_on_input_error
-from naismith.plan import Plan
+from naismith.steps.planning import load_plan
 
 with stop_on_input_error():
-    plan = Plan.load(workflow.config_settings.configfiles, workflow.config_settings.config)
+    plan = load_plan(workflow.config_settings.configfiles, workflow.config_settings.config)
 layout = plan.layout
 STARTED = time.time()
 

@@ -1,6 +1,6 @@
-"""Prior and posterior predictive checks, on statistics that exist under heavy tails."""
+"""Prior and posterior predictive checks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,56 +8,81 @@ from scipy import stats
 
 from naismith.analysis.evidence import improper_priors
 from naismith.analysis.loo import Loo
+from naismith.analysis.statistics import STATISTICS, DataSets, bins_of, quantiles
 from naismith.arrays import Array, evenly
 from naismith.errors import listed
 from naismith.fitting.posterior import Posterior
+from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 
 COLUMNS = ["statistic", "observed", "lower", "upper", "p_value", "passes"]
-CURVE_COLUMNS = ["source", "replicate", "level", "value"]
+CURVE_COLUMNS = ["curve", "source", "replicate", "level", "value"]
 # A check fails when its two-sided p-value is under this; with nine checks, about 5% in all.
 LEVEL = 0.005
-_MOST_ROWS, _CELLS, _CURVES = 20_000, 10_000_000, 30
+_MOST_ROWS, _CELLS, _CURVES, _LEAST_RESIDUALS, _COUNT_BINS = 20_000, 10_000_000, 30, 10, 30
 _TOO_VAGUE = 1e6  # times the response's spread
+_PRIOR_WORK = 3e10
 
 
 @dataclass(frozen=True)
 class Checks:
     table: pd.DataFrame
-    curves: pd.DataFrame  # quantile functions of the data and of some replicates
+    curves: pd.DataFrame  # of the data and of some replicates, for plots
     skipped: str = ""  # the reason, if there is no check
 
 
 def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
     rng = stream(posterior.seed, "posterior check")
     model, rows = posterior.model, _some_rows(posterior.model, rng)
-    states = rng.choice(posterior.run.pooled, _replicates(rows))
-    data = _observed_and_replicated(model, states, rows, rng)
+    pool, known = posterior.run.draws, model.design.known[rows]
+    draws = pool[rng.integers(len(pool), size=_replicates(model, rows))]
+    y, eta, *given = model.at(draws, rows)
     fitted = loo.pointwise["fitted"].to_numpy()[rows]
-    statistics = _response_statistics(data) | _residual_statistics(data - fitted, fitted)
-    table = _table(statistics, interval)
+    observed = DataSets(y[None], fitted)
+    if isinstance(model.family, Discrete):
+        moments = (
+            model.family.expected(eta, known),
+            np.fmax(model.family.variance(eta, *given), 1e-300),
+        )
+        observed = DataSets(
+            y[None],
+            loo.pointwise["loo_fitted" if model.terms else "fitted"].to_numpy()[rows] / known,
+            *moments,
+        )
+    replicated = replace(observed, values=model.family.simulate(rng, eta, *given))
+    table = _table(model, observed, replicated, interval)
     table.loc[len(table)] = _uniformity(loo.pointwise["pit"].to_numpy(), interval)
-    return Checks(table, pd.concat([_curves("observed", data[:1]), _curves("posterior", data[1:])]))
+    curves = [
+        _curves(model, source, data, y, known)
+        for source, data in (("observed", observed), ("posterior", replicated))
+    ]
+    return Checks(table, pd.concat(curves))
 
 
-def prior_checks(model: Model, seed: int, interval: float) -> Checks:
+def prior_checks(posterior: Posterior, interval: float) -> Checks:
+    model = posterior.model
     nothing = pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS)
     if improper := improper_priors(model):
         return Checks(*nothing, f"an improper prior cannot be simulated from ({listed(improper)})")
-    rng = stream(seed, "prior check")
+    rng = stream(posterior.seed, "prior check")
     rows = _some_rows(model, rng)
+    count = _replicates(model, rows)
+    if model.terms:  # each may need a factorisation
+        count = int(np.clip(_PRIOR_WORK / posterior.landscape.draw_work, 100, min(count, 1000)))
     with np.errstate(all="ignore"):
-        data = _observed_and_replicated(model, model.prior_draws(_replicates(rows), rng), rows, rng)
-        distance = np.median(np.abs(data[1:] - data[0]), axis=1)
-    if not np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(data[0]).mean())) > 0.9:
+        y, eta, *given = model.at(model.prior_draws(count, rng), rows)
+        values = model.family.simulate(rng, np.nan_to_num(eta), *given)
+        distance = np.median(np.abs(values - y), axis=1)
+    if not np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(y).mean())) > 0.9:
         return Checks(
             *nothing,
             "the priors are too vague to simulate, as over a tenth of the simulated data sets "
             "miss the real one by a million times its size",
         )
-    data = data[np.isfinite(data).all(axis=1)]
-    return Checks(_table(_response_statistics(data), interval), _curves("prior", data[1:]))
+    replicated = DataSets(values[np.isfinite(values).all(axis=1)])
+    curves = _curves(model, "prior", replicated, y, model.design.known[rows])
+    return Checks(_table(model, DataSets(y[None]), replicated, interval), curves)
 
 
 def _some_rows(model: Model, rng: np.random.Generator) -> Array:
@@ -65,61 +90,26 @@ def _some_rows(model: Model, rng: np.random.Generator) -> Array:
     return np.arange(n) if n <= _MOST_ROWS else np.sort(rng.choice(n, _MOST_ROWS, replace=False))
 
 
-def _replicates(rows: Array) -> int:
-    return min(4000, _CELLS // len(rows))
+def _replicates(model: Model, rows: Array) -> int:
+    return int(np.clip(_CELLS // max(len(rows), model.width), 400, 4000))
 
 
-def _observed_and_replicated(
-    model: Model, states: Array, rows: Array, rng: np.random.Generator
-) -> Array:
-    replicated = model.family.simulate(rng, model.eta(states, rows), *model.hyper(states))
-    return np.vstack([model.design.y[rows], replicated])
-
-
-def _response_statistics(data: Array) -> dict[str, Array]:
-    least, lower, median, upper, most = _quantiles(data, [0, 0.25, 0.5, 0.75, 1])
-    return {"median": median, "iqr": upper - lower, "min": least, "max": most}
-
-
-def _residual_statistics(residuals: Array, fitted: Array) -> dict[str, Array]:
-    """Shapes and ratios only: replicates scatter more widely about the fit than its own data do."""
-    if len(fitted) < 10:
-        return {}
-    least, low, median, high, most = _quantiles(residuals, [0, 0.1, 0.5, 0.9, 1])
-    width = np.where(high > low, high - low, np.inf)
-    statistics = {
-        "residual_skew": (high + low - 2 * median) / width,
-        "residual_tails": (most - least) / width,
-    }
-    order = np.argsort(fitted)
-    if len(np.unique(fitted)) > 1:
-        thirds = [residuals[:, part] for part in np.array_split(order, 3)]
-        lows, centres, highs = np.stack([_quantiles(t, [0.1, 0.5, 0.9]) for t in thirds], axis=1)
-        spreads = highs - lows
-        statistics["spread_trend"] = (spreads[2] - spreads[0]) / np.fmax(
-            spreads[2] + spreads[0], 1e-300
-        )
-        statistics["curvature"] = ((centres[0] + centres[2]) / 2 - centres[1]) / width
-    return statistics
-
-
-def _quantiles(data: Array, levels: list[float] | Array) -> Array:
-    """Of each data set. A full sort is quicker than NumPy's selection of several quantiles."""
-    ordered, places = np.sort(data, axis=1), np.asarray(levels) * (data.shape[1] - 1)
-    below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
-    return (below + (places % 1) * (above - below)).T
-
-
-def _table(statistics: dict[str, Array], interval: float) -> pd.DataFrame:
+def _table(model: Model, observed: DataSets, replicated: DataSets, interval: float) -> pd.DataFrame:
     """`p_value` is the share of replicates above the observed value, ties counting half."""
-    rows = []
-    for name, values in statistics.items():
-        observed, replicated = values[0], values[1:]
-        ends = np.quantile(replicated, [(1 - interval) / 2, (1 + interval) / 2])
-        above, below = np.mean(replicated >= observed), np.mean(replicated <= observed)
-        rows.append(
-            (name, observed, *ends, (1 + above - below) / 2, 2 * min(above, below) >= LEVEL)
-        )
+    fitted, rows = observed.fitted, []
+    has_fit = fitted is not None and len(fitted) >= _LEAST_RESIDUALS
+    has_trend = has_fit and bool(
+        model.terms or np.ptp(model.x, axis=0).any() or np.ptp(model.offset)
+    )
+    for name in model.family.checks:
+        statistic = STATISTICS[name]
+        if has_fit >= statistic.needs_fit and has_trend >= statistic.needs_trend:
+            real, simulated = statistic.compute(observed), statistic.compute(replicated)
+            ends = np.quantile(simulated, [(1 - interval) / 2, (1 + interval) / 2])
+            above, below = np.mean(simulated >= real), np.mean(simulated <= real)
+            rows.append(
+                (name, real.mean(), *ends, (1 + above - below) / 2, 2 * min(above, below) >= LEVEL)
+            )
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -130,9 +120,31 @@ def _uniformity(pit: Array, interval: float) -> list[object]:
     return ["loo_pit", test.statistic, *ends, test.pvalue, test.pvalue >= LEVEL]
 
 
-def _curves(source: str, data: Array) -> pd.DataFrame:
-    levels = np.linspace(0, 1, min(data.shape[1], 101))
-    values = _quantiles(evenly(data, _CURVES), levels).T
-    replicate, place = np.indices(values.shape).reshape(2, -1)
-    columns = source, replicate + 1, levels[place], values.ravel()
-    return pd.DataFrame(dict(zip(CURVE_COLUMNS, columns, strict=True)))
+def _curves(model: Model, source: str, data: DataSets, y: Array, known: Array) -> pd.DataFrame:
+    """`quantiles` by level; `frequencies` by the least count of a bin; `calibration` by the fit."""
+    values, found = evenly(data.values, _CURVES), {}
+    if model.family.link == "identity":
+        levels = np.linspace(0, 1, min(len(y), 101))
+        found["quantiles"] = levels, quantiles(values, levels).T
+    elif model.family.link == "log" or known.max() > 1:
+        width = max(1.0, np.ceil(np.quantile(y, 0.99) / _COUNT_BINS))
+        count = int(min(y.max() // width + 3, _COUNT_BINS + 1))
+        places = np.minimum(values // width, count - 1).astype(int)
+        found["frequencies"] = (
+            width * np.arange(count),
+            np.array([np.bincount(row, minlength=count) for row in places]),
+        )
+    if model.family.link == "logit" and data.fitted is not None:
+        bins = bins_of(data.fitted)
+        shares = np.column_stack([values[:, b].sum(axis=1) / known[b].sum() for b in bins])
+        found["calibration"] = (
+            np.array([np.average(data.fitted[b], weights=known[b]) for b in bins]),
+            shares,
+        )
+    rows = [
+        (curve, source, replicate, level, value)
+        for curve, (levels, each) in found.items()
+        for replicate, own in enumerate(each, start=1)
+        for level, value in zip(levels, own, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=CURVE_COLUMNS)

@@ -33,18 +33,20 @@ def comparable(models: Mapping[str, Model]) -> dict[str, dict[str, Array]]:
 
     Each model comes with the log Jacobian that puts its density on the group's scale.
     """
-    groups: dict[str, dict[str, Model]] = defaultdict(dict)
+    groups: dict[tuple[str, bool], dict[str, Model]] = defaultdict(dict)
     for name, model in models.items():
-        response = model.design.response
-        groups[response.name if response.log_jacobian is None else response.columns[0]][name] = (
-            model
-        )
+        response, is_discrete = model.design.response, model.family.is_discrete
+        is_plain = is_discrete or response.log_jacobian is None
+        groups[response.name if is_plain else response.columns[0], is_discrete][name] = model
     scaled = {}
-    for column, members in groups.items():
+    for (column, is_discrete), members in groups.items():
         responses = {name: model.design.response for name, model in members.items()}
         written = {response.name for response in responses.values()}
         is_mixed = len(written) > 1
-        scaled[column if is_mixed else written.pop()] = {
+        title = column if is_mixed else written.pop()
+        if (column, not is_discrete) in groups:  # a mass and a density are not comparable
+            title += " as a count" if is_discrete else " as a measurement"
+        scaled[title] = {
             name: response.log_jacobian
             if is_mixed and response.log_jacobian is not None
             else np.zeros(1)

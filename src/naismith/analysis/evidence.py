@@ -3,26 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from naismith.arrays import Array, blocks, evenly
+from naismith.analysis import bridges
+from naismith.arrays import Array
 from naismith.config.model import Sampling
 from naismith.errors import InputError, listed
-from naismith.fitting.diagnostics import mcse
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.sampling import sample
 from naismith.model.model import Model
 from naismith.model.propriety import improper_parameters
-from naismith.model.randomness import stream, subseed
+from naismith.model.randomness import subseed
 from naismith.samplers.exact import is_conjugate
-from naismith.samplers.mixture import Mixture
+from naismith.samplers.field.marginal import FieldMarginal
+from naismith.samplers.field.scale_mixture import is_saturated
+from naismith.samplers.quadrature import tabulate
 
 TARGET_ERROR = 0.01
 _AIM = 0.007  # leaves room for a prior's reweighting, and for the error of the error
-# The budget: this many proposals, or this many multiplications, whichever comes first.
-MOST_PROPOSALS, MOST_WORK = 2_000_000, 4e11
 _LONGER_RUN = Sampling(target_ess=30_000, max_draws=50_000)
+_QUADRATURE_WORK = 1e6
 
 
 @dataclass(frozen=True)
@@ -44,64 +44,42 @@ def evidence(posterior: Posterior) -> Evidence:
 
 def log_normaliser(posterior: Posterior, aim: float = _AIM) -> Evidence:
     """The log integral of prior times likelihood, whether or not the prior is normalised."""
-    model = posterior.model
-    if not len(model.free):
-        return Evidence(float(model.log_likelihood(posterior.run.pooled[:1])[0]), 0.0, "exact")
-    if is_conjugate(model):
-        return Evidence(posterior.landscape.exact.scale.log_integral, 0.0, "exact")
-    found = _bridge_sampling(posterior.landscape, posterior.run.states, aim)
-    if found.error > max(aim, TARGET_ERROR) and posterior.affordable_refits >= 8:
+    model, landscape = posterior.model, posterior.landscape
+    if (value := _exact(landscape)) is not None:
+        return Evidence(value, 0.0, "exact")
+    if landscape.target is None or not (model.family.has_scale or landscape.suits_independence):
+        route = bridges.over_precisions if is_saturated(model) else bridges.tempered
+        return Evidence(*route(posterior, aim), "bridge sampling")
+    value, error = bridges.direct(landscape, posterior.run.states, aim)
+    if error > max(aim, TARGET_ERROR) and posterior.affordable_refits >= 8:
         # More proposals have stopped helping, so the chains are what is short.
         landscape = Landscape(model, subseed(posterior.seed, "longer run"))
         longer = sample(landscape, "auto", _LONGER_RUN, posterior.threads)
         if not longer.problems:
-            found = _bridge_sampling(landscape, longer.states, aim)
-    return found
+            value, error = bridges.direct(landscape, longer.states, aim)
+    return Evidence(value, error, "bridge sampling")
 
 
-def _bridge_sampling(landscape: Landscape, states: Array, aim: float) -> Evidence:
-    """Half of each chain shapes the proposal; the other half meets its draws on the bridge."""
-    model, rng = landscape.model, stream(landscape.seed, "evidence")
-    (chains, length, width), (n, p) = states.shape, model.x.shape
-    budget = int(np.clip(MOST_WORK / (n * (p + 10) + 20 * p * p), 4000, MOST_PROPOSALS))
-    fitting = model.points(evenly(states[:, : length // 2].reshape(-1, width), 20_000), rng)
-    mixture = landscape.approximation
-    for _ in range(4):
-        mixture = mixture.refitted(fitting, np.ones(len(fitting)))
-    proposal = mixture.defended()
+def _exact(landscape: Landscape) -> float | None:
+    """Where Gaussian integrals leave at most one dimension for quadrature."""
+    model, target = landscape.model, landscape.target
+    if is_conjugate(model) and len(model.free):
+        return landscape.exact.scale.log_integral
+    is_linear = model.family.is_gaussian and model.has_gaussian_priors and model.coefficients
+    if target is model and is_linear:
+        target = FieldMarginal(model, landscape.basis)
+    if target is None or len(target.free) > 1:
+        return None
+    if not len(target.free):
+        return float(target.log_density(np.empty((1, 0)))[0])
+    if target.work > _QUADRATURE_WORK or target.parameters[target.free[0]].prior.is_discrete:
+        return None
+    centre, scale = landscape.modes[0].point[0], abs(landscape.modes[0].factor[0, 0])
 
-    held = evenly(states[:, length // 2 :].swapaxes(0, 1), budget // 4 // chains).swapaxes(0, 1)
-    posterior_ratios = _log_ratios(model, proposal, model.points(held.reshape(-1, width), rng))
-    proposal_ratios, wanted = np.empty(0), 2000
-    while True:
-        for part in blocks(wanted - len(proposal_ratios), width):
-            points = proposal.draw(part.stop - part.start, rng)
-            proposal_ratios = np.append(proposal_ratios, _log_ratios(model, proposal, points))
-        value, error = _bridge(posterior_ratios.reshape(chains, -1), proposal_ratios)
-        if error < aim or wanted >= budget:
-            return Evidence(value, error, "bridge sampling")
-        wanted = min(budget, int(wanted * np.clip(1.2 * (error / aim) ** 2, 1.5, 10)))
+    def stretched(t: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return target.log_density((centre + scale * np.sinh(t))[:, None]) + np.log(
+                scale * np.cosh(t)
+            )
 
-
-def _log_ratios(model: Model, proposal: Mixture, points: Array) -> Array:
-    return model.log_density(points) - proposal.log_density(points)
-
-
-def _bridge(posterior_ratios: Array, proposal_ratios: Array) -> tuple[float, float]:
-    """Meng and Wong's (1996) optimal bridge, with Frühwirth-Schnatter's (2004) error."""
-    spread, error = posterior_ratios.var(), mcse(posterior_ratios)
-    effective = spread / error**2 if error else posterior_ratios.size
-    odds = np.log(effective / len(proposal_ratios))
-    value = float(np.median(posterior_ratios))
-    for _ in range(200):
-        from_proposal = special.expit(proposal_ratios - value + odds) + 1e-300
-        from_posterior = special.expit(value - odds - posterior_ratios) + 1e-300
-        step = float(np.log(from_proposal.mean() / from_posterior.mean()) - odds)
-        value += step
-        if abs(step) < 1e-6:
-            break
-    errors = (
-        (from_proposal / from_proposal.mean()).std() / np.sqrt(len(from_proposal)),
-        mcse(from_posterior / from_posterior.mean()),
-    )
-    return value, float(np.hypot(*errors))
+    return tabulate(stretched, -30, 30).log_integral

@@ -17,7 +17,7 @@ from naismith.model.model import Model
 FAMILYWISE_LEVEL = 0.05
 COLUMNS = [
     *("row", "label", "observed", "fitted", "residual", "weight", "elpd_loo", "pareto_k"),
-    *("outlier", "tail_probability", "pit", "loo_method"),
+    *("outlier", "tail_probability", "pit", "loo_method", "exposure"),
 ]
 WITHOUT_COLUMNS = [
     *("model", "parameter", "mean", "sd", "mcse_mean", "mean_without", "sd_without"),
@@ -29,15 +29,15 @@ _BULK = 2.75  # robust sds; rows further out are kept out of the scale
 
 def outliers(model: Model, loo: Loo) -> pd.DataFrame:
     design, rows = model.design, loo.pointwise
+    tail = rows["tail_probability"].to_numpy()
     if model.family.heavy_tailed:
-        tail = _robust_tails(model, design.y - rows["loo_fitted"].to_numpy())
-    else:
-        tail = 2 * np.minimum(rows["pit"], 1 - rows["pit"]).to_numpy()
+        tail = _robust_tails(model, (design.y - rows["loo_fitted"].to_numpy()) / design.known)
     table = rows.assign(
         row=design.rows,
         label=np.where(design.labels == "", design.rows.astype(str), design.labels),
         observed=design.y,
         residual=design.y - rows["fitted"],
+        exposure=design.known * np.exp(design.offset * (model.family.link == "log")),
         tail_probability=np.clip(tail, _SMALLEST_TAIL, 1),
         outlier=tail < FAMILYWISE_LEVEL / len(rows),
     )
@@ -82,8 +82,9 @@ def without_rows(
     for name, posterior in posteriors.items() if flagged else ():
         model = posterior.model
         keep = ~np.isin(model.design.rows, list(flagged))
-        rest = posterior.refit(model.on_rows(keep), "without outliers") if keep.any() else None
-        if rest is None:
+        if not keep.any() or (model.terms and not posterior.affordable_refits):
+            continue
+        if (rest := posterior.refit(model.on_rows(keep), "without outliers")) is None:
             continue
         for parameter in model.free_names:
             before, after = posterior.named[parameter], rest.named[parameter]

@@ -17,7 +17,7 @@ from naismith.config.model import ModelSettings
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.threads import in_parallel
-from naismith.model.build import build_model
+from naismith.model.build import varied_model
 from naismith.model.densities import FIXED, KIND, LOWER, UPPER
 from naismith.model.model import Model
 from naismith.model.variations import Change
@@ -53,13 +53,16 @@ def along_grid(
     changes: Sequence[Change],
     interval: float,
 ) -> list[GridPoint]:
-    """Reweight the draws where that is as good as a refit; refit the rest within the budget."""
+    """Reweight the draws where that is as good as a refit; refit the rest within the budget.
+
+    Without a `baseline` evidence, the points get none either.
+    """
     model = posterior.model
     unchanged = GridPoint("baseline", _summaries(posterior.named, None, interval), baseline)
     log_prior = model.log_prior(posterior.run.pooled)
 
     def changed(k: int) -> Model:
-        return build_model(model.design, settings, changes[k])
+        return varied_model(model, settings, changes[k])
 
     def reweighted(k: int) -> tuple[GridPoint, bool]:
         if not changes[k].affects(model):
@@ -72,7 +75,7 @@ def along_grid(
             return _UNAVAILABLE
         is_proper = all(p.prior.spec.is_proper for p in fit.model.parameters)
         summaries = _summaries(fit.named, None, interval)
-        return GridPoint("refitted", summaries, evidence(fit) if is_proper else None)
+        return GridPoint("refitted", summaries, evidence(fit) if is_proper and baseline else None)
 
     attempts = [reweighted(k) for k in range(len(changes))]
     points = [point for point, _ in attempts]
@@ -168,12 +171,12 @@ def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
     """How fast each marginal moves as the prior, or the likelihood, is raised to a power."""
     rows = []
     for name, posterior in posteriors.items():
-        model, states = posterior.model, evenly(posterior.run.pooled, 4000)
+        model, states = posterior.model, evenly(posterior.run.draws, 4000)
         parts = model.log_prior(states), model.log_likelihood(states)
         weights = [
             [np.exp(smoothed((alpha - 1) * part)[0])[None] for alpha in _ALPHAS] for part in parts
         ]
-        named = model.named(states)
+        named = model.named(states[:, : len(model.parameters)])
         for parameter in model.free_names:
             if spread := np.ptp(draws := named[parameter]):
                 standard = ((draws - draws.min()) / spread)[None]

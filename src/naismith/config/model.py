@@ -1,15 +1,27 @@
 """The settings of one model: its formula, family, priors and sampling."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
 from naismith.config.priors import WrittenPrior
-from naismith.config.section import Section
+from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
 
-FAMILY_NAMES = ("normal", "student_t", "cauchy")
+FAMILY_NAMES = (
+    *("normal", "student_t", "cauchy"),
+    *("bernoulli", "binomial", "poisson", "negative_binomial"),
+)
 SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
 MAX_CHAINS = 64
 MIN_DRAWS = 8
@@ -17,7 +29,8 @@ MIN_DRAWS = 8
 # Ways to state a prior for the same thing. Keys of one side rule out the keys of another.
 RIVAL_PRIORS = [
     [{"sigma"}, {"sigma2"}, {"omega"}],
-    [{"coefficients"}, {"intercept", "slopes"}],
+    [{"coefficients"}, {"intercept", "rate", "slopes"}],
+    [{"intercept"}, {"rate"}],
 ]
 
 
@@ -53,13 +66,23 @@ class JointNormal(Section):
 
 
 class Priors(Section):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, WrittenPrior]  # those of the latent terms
+
     intercept: WrittenPrior | None = None
+    rate: WrittenPrior | None = None
     slopes: SlopePriors | None = None
     coefficients: JointNormal | None = None
     sigma: WrittenPrior | None = None
     sigma2: WrittenPrior | None = None
     omega: WrittenPrior | None = None
     nu: WrittenPrior | None = None
+    dispersion: WrittenPrior | None = None
+
+    @classmethod
+    def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:
+        groups = [key for key in written if re.fullmatch(r"sd\(.+\)", str(key))]
+        return [*cls.model_fields, *groups, "gp.sd", "gp.range", "car.sd", "car.mixing", "car.rho"]
 
     @model_validator(mode="after")
     def _no_rivals(self) -> Self:
@@ -106,11 +129,20 @@ class ModelKeys(Sampling):
     formula: str | None = None
     family: FamilyName | None = None
     priors: Priors = Priors()
+    se: str | None = None
+    neighbors: PathText | None = None
     samplers: NameList[SamplerName] = Field(["auto"], min_length=1)
 
 
 class ModelSettings(ModelKeys):
-    """A model with its study's defaults filled in."""
+    """A model with its study's defaults filled in. Only the data can settle a missing family."""
 
     formula: str
-    family: FamilyName
+
+    @property
+    def recipe(self) -> "Recipe":
+        return self.formula, self.se, self.neighbors
+
+
+# All that decides a design: the formula, `se` and `neighbors`.
+type Recipe = tuple[str, str | None, str | None]

@@ -1,11 +1,34 @@
 """What every section of the config shares: known keys only, and one-line errors."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from os import PathLike
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from naismith.errors import InputError, unknown
+
+
+def _plain_path(path: str) -> str:
+    if set(path) & set("{}"):
+        raise InputError("Snakemake cannot use a path with { or } in it")
+    return path
+
+
+type PathText = Annotated[
+    str,
+    Field(min_length=1),
+    BeforeValidator(lambda path: str(path) if isinstance(path, PathLike) else path),
+    AfterValidator(_plain_path),
+]
 
 
 class Section(BaseModel):
@@ -21,15 +44,20 @@ class Section(BaseModel):
         written = cls.expand(written)
         if not isinstance(written, Mapping):
             return written
+        valid = cls.keys_for(written)
         for key in written:
-            if key not in cls.model_fields:
+            if key not in valid:
                 if str(key).endswith(")") and "(" not in str(key):
                     raise InputError(
                         f"YAML split a value at the comma before {key!r}; "
                         "inside [...] or {...}, put it in quotes"
                     )
-                raise InputError(unknown("key", key, cls.model_fields))
+                raise InputError(unknown("key", key, valid))
         return {key: value for key, value in written.items() if value is not None}
+
+    @classmethod
+    def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:
+        return list(cls.model_fields)
 
     @classmethod
     def expand(cls, written: Any) -> Any:

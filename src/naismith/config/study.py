@@ -1,18 +1,20 @@
 """The settings of a study (one data set and its models) and of the whole project."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from naismith.config.model import ModelKeys, ModelSettings, NameList, merge_priors
+from naismith.config.bootstrap import Bootstrap
+from naismith.config.model import ModelKeys, ModelSettings, NameList, Recipe, merge_priors
 from naismith.config.priors import WrittenPrior
-from naismith.config.section import Section
+from naismith.config.section import PathText, Section
 from naismith.errors import InputError, unknown
 
-DEFAULT_FAMILIES = ("normal", "student_t")
+UNNAMED = "model"  # until the data settle its family
 DEFAULT_SEED = 2027
 DEFAULT_INTERVAL = 0.95
 MAX_ROWS = 10_000_000
@@ -25,14 +27,7 @@ def _folder_name(name: str) -> str:
     return name
 
 
-def _plain_path(path: str) -> str:
-    if set(path) & set("{}"):
-        raise InputError("Snakemake cannot use a path with { or } in it")
-    return path
-
-
 type Name = Annotated[str, AfterValidator(_folder_name)]
-type PathText = Annotated[str, Field(min_length=1), AfterValidator(_plain_path)]
 type Seed = Annotated[int, Field(ge=0)]
 type Probability = Annotated[float, Field(gt=0, lt=1)]
 
@@ -84,24 +79,39 @@ class Analysis(ModelKeys, Selection):
             raise InputError(f"sensitivity has more than the limit of {MAX_GRID_POINTS:,} points")
         return self
 
-    @property
-    def default_families(self) -> tuple[str, ...]:
-        return DEFAULT_FAMILIES
-
     @cached_property
     def resolved(self) -> dict[str, ModelSettings]:
         """Each model's settings, with the study's as their defaults."""
-        families = [self.family] if self.family else self.default_families
-        models = self.models or {family: ModelKeys(family=family) for family in families}
+        models = self.models or {self.family or UNNAMED: ModelKeys()}
         return {name: self._resolve(name, own) for name, own in models.items()}
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return list(dict.fromkeys(settings.recipe for settings in self.resolved.values()))
+
+    @property
+    def is_settled(self) -> bool:
+        return all(settings.family for settings in self.resolved.values())
+
+    def settled(self, suited: Mapping[str, Sequence[str]]) -> Self:
+        """With the families that suit each formula. A study with no `models` gets one of each."""
+        if self.is_settled:
+            return self
+        written = self.model_dump(exclude_unset=True)
+        if self.models:
+            for name, settings in self.resolved.items():
+                written["models"][name]["family"] = settings.family or suited[settings.formula][0]
+        else:
+            written["models"] = {name: {"family": name} for name in suited[str(self.formula)]}
+        return self.parse(written)
 
     def _resolve(self, name: str, own: ModelKeys) -> ModelSettings:
         keys = {key: getattr(self, key) for key in ModelKeys.model_fields}
         keys |= {key: getattr(own, key) for key in own.model_fields_set}
         keys["priors"] = merge_priors(self.priors.given, own.priors.given)
-        keys["family"] = keys["family"] or DEFAULT_FAMILIES[0]
         if keys["formula"] is None:
-            raise InputError(f"model {name!r} has no formula; set one on it or on the study")
+            where = f"model {name!r} or on its study" if self.models else "the study"
+            raise InputError(f"a formula is required; set one on {where}")
         return ModelSettings.parse(keys)
 
 
@@ -126,6 +136,22 @@ class Wording(Section):
 class Study(Analysis, Wording):
     data: Source
     predict: Source | None = None
+    bootstrap: Bootstrap | None = None
+
+    @cached_property
+    def resolved(self) -> dict[str, ModelSettings]:
+        if not self.bootstrap:
+            return Analysis.resolved.func(self)
+        allowed = {"data", "where", "bootstrap", *Wording.model_fields}
+        if stray := self.model_fields_set - allowed:
+            raise InputError(f"a bootstrap study fits no model, so it takes no `{min(stray)}`")
+        return {}
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return (
+            [(f"`{self.bootstrap.column}` ~ 1", None, None)] if self.bootstrap else super().recipes
+        )
 
 
 class SingleModel(Analysis):
@@ -141,9 +167,9 @@ class SingleModel(Analysis):
             raise InputError("fit takes one model; `models` and `sensitivity` belong in a config")
         return self
 
-    @property
-    def default_families(self) -> tuple[str, ...]:
-        return DEFAULT_FAMILIES[:1]
+    def settled(self, suited: Mapping[str, Sequence[str]]) -> Self:
+        family = self.family or suited[self.formula][0]
+        return self.parse(self.model_dump(exclude_unset=True) | {"family": family})
 
 
 class Project(Section):

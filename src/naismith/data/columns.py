@@ -51,7 +51,11 @@ def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.
         return numbers.reindex(column.index)
     levels = text.mask(lowered.isin(MISSING_LEVELS))
     if not as_levels:
-        _refuse_case_twins(str(column.name), levels.dropna().unique())
+        name = column.name
+        advice = (
+            f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
+        )
+        refuse_case_twins(str(name), levels.dropna().unique(), advice)
     return levels
 
 
@@ -83,12 +87,11 @@ def _numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:
     )
 
 
-def _refuse_case_twins(name: str, levels: Iterable[str]) -> None:
+def refuse_case_twins(name: str, levels: Iterable[str], advice: str) -> None:
     spellings = defaultdict(list)
     for level in levels:
         spellings[level.casefold()].append(level)
     if twins := next((group for group in spellings.values() if len(group) > 1), None):
         raise InputError(
-            f"column {name!r} has levels that differ only in case, {listed(map(repr, twins))}; "
-            f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
+            f"column {name!r} has levels that differ only in case, {listed(map(repr, twins))}; {advice}"
         )

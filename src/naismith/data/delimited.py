@@ -17,11 +17,12 @@ HEADER_SEARCH_LINES = 100
 
 
 def read_delimited(
-    source: Source, wanted: Collection[str], as_text: Collection[str] = ()
+    source: Source, wanted: Collection[str], as_text: Collection[str] | None = ()
 ) -> tuple[pd.DataFrame, str | None]:
     """The file's data rows under its own column names, and its decimal mark if that is known.
 
     Only an empty cell is missing here: what `NA` means depends on the column's use.
+    The columns in `as_text` keep their spelling, such as leading zeros; None means all.
     """
     encoding = source.encoding
     try:
@@ -31,7 +32,7 @@ def read_delimited(
             file.seek(0)
             for _ in range(start):
                 file.readline()
-            verbatim = {name.casefold() for name in as_text}
+            verbatim = {name.casefold() for name in (names if as_text is None else as_text)}
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 table = pd.read_csv(
                     file,

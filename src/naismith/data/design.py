@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from naismith.arrays import Array, triangle
+from naismith.data.structures import Structure
 from naismith.errors import InputError, listed
 
 INTERCEPT = "Intercept"
@@ -19,6 +20,9 @@ class Predictors:
     x: Array
     offset: Array
     rows: Array  # the user's row numbers
+    known: Array  # each row's trials, or its error sd; 1 where there is neither
+    codes: Array  # rows by latent terms: the group, site or area of each
+    sites: Array  # the coordinates of new rows, under gp()
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Response:
     columns: tuple[str, ...]
     # log |d response / d column| for each row, if the response is a smooth function of one column
     log_jacobian: Array | None
+    has_trials: bool = False
+    outcomes: tuple[str, ...] = ()  # the labels that 0 and 1 stand for
 
 
 @dataclass(frozen=True)
@@ -59,11 +65,12 @@ class Design(Predictors):
     labels: Array
     response: Response
     effects: tuple[Effect, ...]
+    structures: tuple[Structure, ...]  # one for each column of codes
     contrasts: dict[str, Contrast] = field(default_factory=dict)
 
     def take(self, keep: Array) -> Self:
         """The same design on some of its rows."""
-        per_row = ("x", "offset", "rows", "y", "labels")
+        per_row = ("x", "offset", "rows", "known", "codes", "sites", "y", "labels")
         return replace(self, **{name: getattr(self, name)[keep] for name in per_row})
 
 

@@ -59,8 +59,8 @@ def with_aliases(expression: str) -> str:
         if token["text"] or role == "=" or name in _WORDS or name.startswith(_MODULES):
             return token[0]
         if role == "(":
-            if name not in FUNCTIONS:
-                raise InputError(unknown("function", name, FUNCTIONS))
+            if name not in (known := [*FUNCTIONS, "prop", "gp", "car"]):
+                raise InputError(unknown("function", name, known))
             return token[0]
         return _R_WORDS.get(name) or alias(name)
 

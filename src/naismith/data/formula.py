@@ -1,30 +1,27 @@
-"""Turn a formula and a table into a design, and encode new rows in the same way."""
+"""Turn a formula and a table into a design."""
 
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import formulaic
 import numpy as np
 import pandas as pd
-from formulaic.errors import DataMismatchWarning, FormulaicError
 
 from naismith.arrays import Array
-from naismith.data.columns import level_name
-from naismith.data.design import Design, Effect, Predictors, Response, refuse_collinearity
+from naismith.data.design import Design, Effect, refuse_collinearity
+from naismith.data.encoder import Encoder, known_values
 from naismith.data.expressions import (
-    FUNCTIONS,
     LEVEL_FUNCTIONS,
     alias,
     columns_in,
     with_aliases,
     without_aliases,
 )
-from naismith.errors import InputError, listed, rows_listed
+from naismith.data.matrices import column_names, explained, matrix
+from naismith.data.response import read_response, trials_expression
+from naismith.data.terms import Term, groups_as_calls, is_latent
+from naismith.errors import InputError
 
 MAX_PREDICTORS = 2000
 MAX_CELLS = 500_000_000
@@ -32,64 +29,91 @@ _LEVEL_CALL = re.compile(rf"\b(?:{'|'.join(LEVEL_FUNCTIONS)})\(\s*(\w+)\s*[,)]")
 
 
 class Formula:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._aliased = with_aliases(text)
-        if re.search(r"\(\s*[^()]*\|", self._aliased) and not re.search(r"\bI\(", self._aliased):
-            raise InputError("group terms such as (1 | g) are not supported")
+    def __init__(self, text: str, se: str | None = None, neighbors: str | None = None) -> None:
+        self._aliased, self._neighbors = groups_as_calls(with_aliases(text)), neighbors
         if re.search(r"[~+]\s*\.\s*($|[-+])", self._aliased):
             raise InputError("write out the predictors in place of '.'")
-        with _explained():
+        with explained():
             parsed = formulaic.Formula(self._aliased)
         left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
-        sides = (
-            isinstance(left, formulaic.SimpleFormula),
-            isinstance(right, formulaic.SimpleFormula),
-        )
-        if left is None or right is None or not all(sides) or len(left) != 1:
+        simple = formulaic.SimpleFormula
+        if not (isinstance(left, simple) and isinstance(right, simple) and len(left) == 1):
             raise InputError("a formula has one response, as in `y ~ x1 + x2`")
-        self._left = left
-        self._offsets = [term for term in right if str(term).startswith("offset(")]
-        self._right = [term for term in right if term not in self._offsets]
-        self.response_columns = columns_in(str(left))
-        self.predictor_columns = columns_in(str(right))
-        self.effect_columns = columns_in(" ".join(map(str, self._right)))
-        if not self.response_columns:
+        if not columns_in(str(left)):
             raise InputError("the response names no column")
         if str(left) in map(str, right):
             raise InputError(f"{without_aliases(str(left))!r} is on both sides of the formula")
+        self._left = left
+        self._terms = [Term.parse(str(term)) for term in right if is_latent(term)]
+        self._offsets = [term for term in right if re.search(r"\boffset\(", str(term))]
+        self._right = [t for t in right if t not in self._offsets and not is_latent(t)]
+        if any(
+            len(term.factors) > 1 or not str(term).startswith("offset(") for term in self._offsets
+        ):
+            raise InputError("offset() must stand by itself, joined by +")
+        for function in ("gp", "car"):
+            if sum(term.function == function for term in self._terms) > 1:
+                raise InputError(f"a formula may have only one {function}() term")
+        if se and trials_expression(left):
+            raise InputError("`se` is for continuous responses, not for prop()")
+        self._known = alias(se) if se else trials_expression(left)
+        self.has_offset = bool(self._offsets)
+        self.response_columns = columns_in(str(left))
+        self.predictor_columns = columns_in(str(right))
+        self.effect_columns = columns_in(" ".join(map(str, self._right)))
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(self.response_columns + self.predictor_columns))
+        used = self.response_columns + self.predictor_columns + columns_in(self._known or "")
+        return list(dict.fromkeys(used))
 
     @property
     def level_columns(self) -> list[str]:
         """The columns that the formula explicitly treats as levels."""
-        return columns_in(" ".join(_LEVEL_CALL.findall(self._aliased)))
+        grouping = [name for term in self._terms for name in term.level_columns]
+        return self._factor_columns + [name for name in grouping if name not in self.effect_columns]
 
-    def build(self, table: pd.DataFrame, labels: Array) -> tuple[Design, "Encoder"]:
+    def build(self, table: pd.DataFrame, labels: Array) -> tuple[Design, Encoder]:
         levels = self._levels(table)
         aliased = table[self.columns].rename(columns=alias)
-        x, spec = _matrix(formulaic.Formula(self._right), aliased)
-        offsets, offset_spec = _matrix(formulaic.Formula(self._offsets), aliased)
-        y, response = self._response(aliased)
-        rows = table.index.to_numpy()
-        effects = _effects(spec, self._right + self._offsets)
-        design = Design(_names(spec), x, offsets.sum(axis=1), rows, y, labels, response, effects)
+        x, spec = matrix(formulaic.Formula(self._right), aliased)
+        offsets, offset_spec = matrix(formulaic.Formula(self._offsets), aliased)
+        y, response = read_response(self._left, aliased)
+        built = [term.build(aliased, self._neighbors) for term in self._terms]
+        design = Design(
+            names=column_names(spec),
+            x=x,
+            offset=offsets.sum(axis=1),
+            rows=table.index.to_numpy(),
+            known=known_values(self._known or "1", aliased),
+            codes=np.array([codes for _, codes, _ in built], dtype=int).reshape(-1, len(y)).T,
+            sites=np.empty((len(y), 0)),
+            y=np.ascontiguousarray(y),
+            labels=labels,
+            response=response,
+            effects=_effects(spec, self._right + self._offsets),
+            structures=tuple(structure for structure, _, _ in built),
+        )
         refuse_collinearity(design)
-        return design, Encoder(self, spec, offset_spec, levels)
+        locators = [locate for _, _, locate in built]
+        columns = self.predictor_columns, [*levels, *self.level_columns]
+        return design, Encoder(spec, offset_spec, levels, self._known, locators, *columns)
+
+    @property
+    def _factor_columns(self) -> list[str]:
+        return columns_in(" ".join(_LEVEL_CALL.findall(self._aliased)))
 
     def _levels(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """Each factor's levels, checked before a dense matrix is built from them."""
         levels = {}
-        for name in self.predictor_columns:
-            if name in self.level_columns or not pd.api.types.is_numeric_dtype(table[name]):
+        for name in self.effect_columns:
+            if name in self._factor_columns or not pd.api.types.is_numeric_dtype(table[name]):
                 levels[name] = table[name].drop_duplicates()
                 if len(levels[name]) > max(10, 0.9 * len(table)):
                     raise InputError(
                         f"column {name!r} has {len(levels[name]):,} different values in "
-                        f"{len(table):,} rows, like an ID or a date; it cannot be a factor"
+                        f"{len(table):,} rows, like an ID or a date; it cannot be a factor. "
+                        f"If it names groups, write (1 | {name})"
                     )
                 if len(levels[name]) == 1:
                     raise InputError(f"column {name!r} has only one level; remove it")
@@ -104,88 +128,6 @@ class Formula:
                 f"the limits are {MAX_PREDICTORS:,} predictors and {MAX_CELLS:,} cells"
             )
         return levels
-
-    def _response(self, aliased: pd.DataFrame) -> tuple[Array, Response]:
-        name = without_aliases(str(self._left))
-        values, spec = _matrix(self._left, aliased)
-        if values.shape[1] != 1 or _names(spec) != (name,):
-            raise InputError(f"the response {name!r} must be one column of numbers")
-        log_jacobian = None
-        if self.response_columns == [name]:
-            log_jacobian = np.zeros(len(values))
-        elif len(self.response_columns) == 1:
-            log_jacobian = _log_jacobian(spec, aliased[alias(self.response_columns[0])])
-        return values[:, 0], Response(name, tuple(self.response_columns), log_jacobian)
-
-
-@dataclass(frozen=True)
-class Encoder:
-    """Transforms and levels frozen at fit time, so a row encodes alike alone or in a batch."""
-
-    formula: Formula
-    spec: formulaic.ModelSpec
-    offset_spec: formulaic.ModelSpec
-    levels: dict[str, pd.Series]
-
-    def encode(self, table: pd.DataFrame) -> Predictors:
-        columns = {alias(name): self._as_fitted(table[name]) for name in table}
-        aliased = pd.DataFrame(columns, index=table.index)
-        x, _ = _matrix(self.spec, aliased)
-        offsets, _ = _matrix(self.offset_spec, aliased)
-        return Predictors(_names(self.spec), x, offsets.sum(axis=1), table.index.to_numpy())
-
-    def _as_fitted(self, column: pd.Series) -> pd.Series:
-        """The column in the type that it had in the fit, where the code 3 may have been '3'."""
-        name = str(column.name)
-        if name not in self.levels:
-            if not pd.api.types.is_numeric_dtype(column):
-                raise InputError(f"column {name!r} held numbers in the fit, but holds text here")
-            return column
-        fitted = self.levels[name]
-        known, given = (values.astype(object).map(level_name) for values in (fitted, column))
-        if f"lower({name})" in without_aliases(str(self.spec.formula)):
-            known, given = known.str.lower(), given.str.lower()
-        places = given.map({level: place for place, level in enumerate(known)})
-        if len(unseen := given[places.isna()]):
-            raise InputError(
-                f"column {name!r} has the level {unseen.iloc[0]!r} "
-                f"({rows_listed(unseen.index[unseen == unseen.iloc[0]])}), which the fit never "
-                f"saw; it knows {listed(map(repr, sorted(set(known))), 10)}"
-            )
-        return fitted.iloc[places.astype(int)].set_axis(column.index)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        with (
-            np.errstate(all="ignore"),
-            warnings.catch_warnings(action="error", category=DataMismatchWarning),
-        ):
-            yield
-    except (FormulaicError, DataMismatchWarning, SyntaxError, ValueError, TypeError) as error:
-        cause = without_aliases(str(error)).strip().splitlines()[0]
-        raise InputError(f"the formula cannot be evaluated: {cause}") from None
-
-
-def _matrix(terms: Any, aliased: pd.DataFrame) -> tuple[Array, formulaic.ModelSpec]:
-    with _explained():
-        matrix = terms.get_model_matrix(
-            aliased.reset_index(drop=True), context=FUNCTIONS, output="numpy", na_action="ignore"
-        )
-        values = np.ascontiguousarray(matrix, dtype=float)
-    finite = np.isfinite(values)
-    if not finite.all():
-        column = int(np.argmin(finite.all(axis=0)))
-        raise InputError(
-            f"{_names(matrix.model_spec)[column]!r} is infinite or undefined in "
-            f"{rows_listed(aliased.index[~finite[:, column]])}"
-        )
-    return values, matrix.model_spec
-
-
-def _names(spec: formulaic.ModelSpec) -> tuple[str, ...]:
-    return tuple(without_aliases(name) for name in spec.column_names)
 
 
 def _effects(spec: formulaic.ModelSpec, terms: list[Any]) -> tuple[Effect, ...]:
@@ -207,15 +149,3 @@ def _effects(spec: formulaic.ModelSpec, terms: list[Any]) -> tuple[Effect, ...]:
         else:
             effects += [Effect()] * len(names)
     return tuple(effects)
-
-
-def _log_jacobian(spec: formulaic.ModelSpec, column: pd.Series) -> Array | None:
-    if not pd.api.types.is_float_dtype(column):
-        return None
-    step = 1e-6 * column.abs().where(column != 0, column.abs().mean())
-    try:
-        above, below = (_matrix(spec, (column + way * step).to_frame())[0][:, 0] for way in (1, -1))
-    except InputError:
-        return None
-    slope = (above - below) / (2 * step.to_numpy())
-    return np.log(np.abs(slope)) if (slope > 0).all() or (slope < 0).all() else None

@@ -7,7 +7,8 @@ import pandas as pd
 
 from naismith.data.columns import level_name
 from naismith.data.design import Sweep
-from naismith.data.formula import Encoder
+from naismith.data.encoder import Encoder
+from naismith.data.expressions import columns_in
 from naismith.errors import InputError
 
 MOST_COLUMNS, MOST_LEVELS, _STEPS = 6, 12, 41
@@ -15,18 +16,20 @@ MOST_COLUMNS, MOST_LEVELS, _STEPS = 6, 12, 41
 
 def sweeps(frame: pd.DataFrame, encoder: Encoder) -> list[Sweep]:
     """The other predictors stand at their median, or at their commonest level."""
-    names = encoder.formula.predictor_columns
+    swept = columns_in(str(encoder.spec.formula))
+    names = swept + columns_in(str(encoder.offset_spec.formula))
     typical = {
         name: frame[name].mode()[0] if name in encoder.levels else frame[name].median()
         for name in names
     }
     found = []
-    for name in encoder.formula.effect_columns[:MOST_COLUMNS]:
+    for name in swept[:MOST_COLUMNS]:
         if name in encoder.levels:
             values = frame[name].value_counts()[:MOST_LEVELS].sort_index().index.to_numpy()
         else:
             values = np.linspace(float(frame[name].min()), float(frame[name].max()), _STEPS)
         shown = np.array([*map(level_name, values)], object) if name in encoder.levels else values
         with suppress(InputError):  # a transform can be undefined between the observed values
-            found.append(Sweep(name, shown, encoder.encode(pd.DataFrame(typical | {name: values}))))
+            rows = encoder.encode(pd.DataFrame(typical | {name: values}), with_terms=False)
+            found.append(Sweep(name, shown, rows))
     return found

@@ -10,8 +10,9 @@ from naismith.arrays import Array
 from naismith.config.study import Selection, Source
 from naismith.data.columns import clean_column, find_column, level_name
 from naismith.data.delimited import read_delimited
+from naismith.data.encoder import Encoder
 from naismith.data.expressions import alias, columns_in, with_aliases, without_aliases
-from naismith.data.formula import Encoder, Formula
+from naismith.data.formula import Formula
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 
 type Origin = Source | pd.DataFrame
@@ -29,11 +30,13 @@ class Table:
 def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selection) -> Table:
     used = list(dict.fromkeys(name for formula in formulas for name in formula.columns))
     as_levels = {name for formula in formulas for name in formula.level_columns}
+    grouping = {name for f in formulas for name in f.level_columns if name not in f.effect_columns}
+    grouping -= {name for formula in formulas for name in formula.effect_columns}
     with located("where"):
         condition = with_aliases(selection.where or "")
     label = [selection.label] if selection.label else []
     wanted = list(dict.fromkeys(used + columns_in(condition)))
-    raw, decimal = _read(origin, wanted + label, as_text=set(label) - set(wanted))
+    raw, decimal = _read(origin, wanted + label, as_text=set(label) - set(wanted) | grouping)
     frame = _cleaned(raw, wanted, as_levels, decimal)
     incomplete = frame.isna().any(axis=1)
     chosen = pd.Series(True, frame.index)
@@ -46,7 +49,8 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
         raise InputError(f"no rows are left: {cause}")
     frame = _without_gaps(frame.loc[keep, used])
     with located("reference"):
-        frame = _with_baselines(frame, selection.reference, as_levels)
+        responses = {name for formula in formulas for name in formula.response_columns}
+        frame = _with_baselines(frame, selection.reference, as_levels | responses)
     labels = np.full(len(frame), "", dtype=object)
     if selection.label:
         named = find_column(raw, selection.label)[keep].dropna()
@@ -57,9 +61,10 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
 
 def new_table(origin: Origin, encoder: Encoder) -> pd.DataFrame:
     """Rows to predict. None is dropped, so a gap is an error."""
-    wanted = encoder.formula.predictor_columns
-    raw, decimal = _read(origin, wanted)
-    frame = _cleaned(raw, wanted, encoder.levels, decimal)
+    raw, decimal = _read(origin, encoder.columns, set(encoder.level_columns) - set(encoder.levels))
+    headers = {str(header).strip().casefold() for header in raw}
+    wanted = encoder.columns + [c for c in encoder.known_columns if c.casefold() in headers]
+    frame = _cleaned(raw, wanted, encoder.level_columns, decimal)
     for name in wanted:
         if len(gaps := frame.index[frame[name].isna()]):
             raise InputError(f"column {name!r} is missing in {rows_listed(gaps)}")

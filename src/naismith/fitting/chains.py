@@ -16,6 +16,7 @@ from naismith.model.randomness import stream, subseed
 from naismith.samplers.base import Sampler
 
 MAX_STORED_NUMBERS = 200_000_000
+_KEPT_DRAWS, _LEAST_KEPT, _KEPT_NUMBERS, _KEPT_WORK = 4000, 100, 15_000_000, 1e11
 _LEAST_DRAWS = 250
 _PATIENCE = 4000  # draws, before a chain may be given up as hopeless
 
@@ -30,6 +31,15 @@ class Run:
     seeds: list[int]
     states: Array  # chains by draws by state
     problems: list[str]
+    # With latent terms: a thinned sample of whole draws, chains by draws by values.
+    thinned: Array | None = None
+
+    @property
+    def draws(self) -> Array:
+        """Whole draws, pooled."""
+        return (
+            self.pooled if self.thinned is None else self.thinned.reshape(-1, self.thinned.shape[2])
+        )
 
     @property
     def pooled(self) -> Array:
@@ -45,7 +55,7 @@ def run_chains(
     seeds = [subseed(landscape.seed, name, chain) for chain in chains]
     rngs = [stream(seed) for seed in seeds]
     warmup = sampler.default_warmup if settings.warmup is None else settings.warmup
-    storable = MAX_STORED_NUMBERS // (settings.chains * len(model.parameters))
+    storable = MAX_STORED_NUMBERS // (settings.chains * max(1, len(model.parameters)))
     if (settings.draws or 0) > storable or warmup > storable:
         raise InputError(f"draws and warmup are limited to {storable:,} a chain for this model")
     limit = settings.draws or min(settings.max_draws, storable)
@@ -75,8 +85,27 @@ def run_chains(
         shortfall, problem = _shortfall(model, states, settings.required_ess)
         hopeless = length >= _PATIENCE and length * shortfall > 10 * limit
         if problem is None or length >= limit or hopeless:
-            return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [])
+            break
         length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), 8)))
+    thinned, most = None, most_kept(landscape, settings)
+    if model.terms:
+        thinned = np.array(
+            in_parallel(
+                lambda c: sampler.draws(positions[c], states[c], most, rngs[c]), chains, threads
+            )
+        )
+    return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [], thinned)
+
+
+def most_kept(landscape: Landscape, settings: Sampling) -> int:
+    """Whole draws for each chain. Latent values can be many, and dear to draw afresh."""
+    if not landscape.model.terms:
+        return 0
+    most = min(_KEPT_DRAWS, _KEPT_NUMBERS // landscape.model.width)
+    if landscape.target:
+        affordable = _KEPT_WORK / landscape.target.work
+        most = int(min(most, affordable, max(_KEPT_DRAWS / 4, affordable / 50)))
+    return math.ceil(max(most, _LEAST_KEPT) / settings.chains)
 
 
 def mixing_of(model: Model, states: Array) -> dict[str, Mixing]:

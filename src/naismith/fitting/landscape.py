@@ -7,17 +7,28 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.model.randomness import stream
+from naismith.model.target import Target
 from naismith.samplers.basis import Basis
-from naismith.samplers.exact import Exact
+from naismith.samplers.exact import Exact, is_conjugate
+from naismith.samplers.field.field import Field
+from naismith.samplers.field.kriging import Kriging, is_kriging
+from naismith.samplers.field.marginal import FieldMarginal
+from naismith.samplers.field.scale_mixture import ScaleMixture, is_saturated
+from naismith.samplers.field.starts import starting_states
+from naismith.samplers.field.tuning import Tuned, tune
 from naismith.samplers.independence import Pilot, fit_proposal
 from naismith.samplers.mixture import Component, Mixture
-from naismith.samplers.modes import find_modes
+from naismith.samplers.modes import climb_from, find_modes
 from naismith.samplers.newton import Mode
 from naismith.samplers.ties import collapsing_ties
 
 DISPERSION = 2.0  # of the starting points, in posterior sds
 _LEAST_VALLEY = 0.5  # in logs; a peak with less of a dip beside it is a shoulder of its neighbour
 _LEAST_START_MASS = 1e-3
+# The share of pilot draws that must be effective. Between separate modes nothing else can
+# jump, so there a poorer proposal is still worth trying.
+_LEAST_EFFICIENCY, _LEAST_EFFICIENCY_ACROSS_MODES = 0.1, 0.01
+_SEARCH_WORK = 2e8  # past this for each evaluation, one start must do
 
 
 class Landscape:
@@ -35,12 +46,42 @@ class Landscape:
         return Exact(self.model, self.basis)
 
     @cached_property
+    def field(self) -> Field:
+        return Field(self.model, self.basis)
+
+    @cached_property
+    def tuned(self) -> Tuned:
+        return tune(self.field, stream(self.seed, "tuning"))
+
+    @cached_property
+    def scale_mixture(self) -> ScaleMixture:
+        return ScaleMixture.tuned(self.tuned, stream(self.seed, "scale mixture"))
+
+    @cached_property
+    def target(self) -> Target | None:
+        """The lowest-dimensional density that can be evaluated. Latent values may leave none."""
+        model = self.model
+        if is_kriging(model):
+            return Kriging(model, self.basis)
+        if model.terms and model.family.is_gaussian and model.has_gaussian_priors:
+            return FieldMarginal(model, self.basis)
+        return None if model.terms else model
+
+    @cached_property
     def ties(self) -> Array:
         return collapsing_ties(self.model, self.basis, stream(self.seed, "ties"))
 
     @cached_property
     def peaks(self) -> list[Mode]:
-        return find_modes(self.model, self.basis, stream(self.seed, "modes"))
+        target = self.target
+        if target is None:
+            return [self.tuned.centre]
+        if target is self.model:
+            return find_modes(self.model, self.basis, stream(self.seed, "modes"))
+        starts = target.points(starting_states(self.model))
+        if target.work > _SEARCH_WORK:
+            starts = starts[[target.log_density(starts).argmax()]]
+        return climb_from(target, starts, lambda _: 0.3 * np.eye(starts.shape[1]))
 
     @cached_property
     def modes(self) -> list[Mode]:
@@ -57,10 +98,39 @@ class Landscape:
 
     @cached_property
     def pilot(self) -> Pilot:
-        return fit_proposal(self.model, self.approximation, stream(self.seed, "pilot"))
+        return fit_proposal(self.searched, self.approximation, stream(self.seed, "pilot"))
 
-    def mode_of(self, points: Array) -> Array:
-        """The mode that each point belongs to."""
+    @cached_property
+    def suits_independence(self) -> bool:
+        if self.target is not self.model:
+            return self.target is not None
+        least = _LEAST_EFFICIENCY if len(self.modes) == 1 else _LEAST_EFFICIENCY_ACROSS_MODES
+        return self.pilot.efficiency > least
+
+    @property
+    def searched(self) -> Target:
+        """The density that the modes and the starting points belong to."""
+        return self.target or self.tuned.approximation
+
+    @cached_property
+    def draw_work(self) -> float:
+        """About what `auto` spends on an effective draw, in multiplications."""
+        model, (n, p) = self.model, self.model.x.shape
+        if is_conjugate(model) or not (len(model.free) or model.terms):
+            return 1000 + p**2
+        if self.target and self.suits_independence:
+            return 2.5 * self.target.work
+        if model.family.has_scale and not model.terms:
+            return 5 * (n * (p**2 / 2 + 300) + p**3)
+        if is_saturated(model):
+            return 10 * (2 * self.field.work + 5e6 + 1e4 * n)
+        return 5 * self.field.sweep_work
+
+    def mode_of(self, states: Array) -> Array:
+        """The mode that each state belongs to."""
+        return self.mode_at(self.searched.points(states))
+
+    def mode_at(self, points: Array) -> Array:
         return self._mixture(self.modes).log_terms(points).argmax(axis=0)
 
     def start(self, chain: int, rng: np.random.Generator) -> Array:
@@ -70,16 +140,14 @@ class Landscape:
         mode = modes[chain % len(modes)]
         jump = mode.factor @ rng.standard_normal(len(mode.point))
         points = mode.point + np.outer([DISPERSION, 1, 0.1, 0], jump)
-        plausible = self.model.log_density(points) > mode.height - 50 - 10 * len(jump)
+        plausible = self.searched.log_density(points) > mode.height - 50 - 10 * len(jump)
         return points[plausible.argmax()]
 
     def _mixture(self, modes: list[Mode]) -> Mixture:
-        # Posteriors approach the Normal as rows accumulate, and the proposal's tails follow.
-        df = float(np.clip(4 + (len(self.model.x) - len(self.model.free)) / 10, 4, 200))
         shares = np.exp([mode.log_mass - modes[0].log_mass for mode in modes])
-        shares = np.maximum(shares / shares.sum(), 0.05)
+        shares, df = np.maximum(shares / shares.sum(), 0.05), self.searched.tail_weight
         return Mixture([Component(m.point, m.factor, df) for m in modes], shares / shares.sum())
 
     def _valley(self, one: Mode, other: Mode) -> float:
         path = np.linspace(one.point, other.point, 21)
-        return min(one.height, other.height) - float(self.model.log_density(path, True).min())
+        return min(one.height, other.height) - float(self.searched.log_density(path, True).min())

@@ -1,40 +1,82 @@
-"""What each sampler name means for a given model."""
+"""What each sampler name means for a given model, and which models it suits."""
 
 from collections.abc import Callable, Iterator
 
+from naismith.errors import InputError, listed
 from naismith.fitting.landscape import Landscape
+from naismith.model.latent.process import GaussianProcess
+from naismith.model.model import Model
 from naismith.samplers.base import Sampler
 from naismith.samplers.exact import is_conjugate
+from naismith.samplers.field.field import Field
+from naismith.samplers.field.kriging import is_kriging
+from naismith.samplers.field.scale_mixture import ScaleMixture, is_saturated
 from naismith.samplers.gibbs import Gibbs
 from naismith.samplers.independence import Independence
 from naismith.samplers.metropolis import Metropolis
 
-# The share of pilot draws that must be effective. Between separate modes nothing else can
-# jump, so there a poorer proposal is still worth trying.
-_LEAST_EFFICIENCY = 0.1
-_LEAST_EFFICIENCY_ACROSS_MODES = 0.01
+MAX_SITES, MAX_KRIGING_SITES = 1000, 200_000
 
 
-def _auto(landscape: Landscape) -> Iterator[Sampler]:
-    if is_conjugate(landscape.model):
+def refuse_unsuited(model: Model, samplers: list[str]) -> None:
+    family, suited = model.family, ["auto"]
+    if not model.terms:
+        suited += ["gibbs"] * (family.has_scale or family.link == "logit") + ["metropolis"]
+    if unsuited := [name for name in samplers if name not in suited]:
+        raise InputError(
+            f"the {unsuited[0]} sampler does not apply to "
+            f"{'a model with latent terms' if model.terms else family.title}; "
+            f"{listed(suited)} {'does' if len(suited) == 1 else 'do'}"
+        )
+    limit = MAX_KRIGING_SITES if is_kriging(model) else MAX_SITES
+    for term in model.terms:
+        if isinstance(term, GaussianProcess) and term.size > limit:
+            raise InputError(
+                f"gp() has {term.size:,} sites. The limit is {MAX_KRIGING_SITES:,} with the normal "
+                f"family, Normal or flat priors on the coefficients and no other latent term, and "
+                f"{MAX_SITES:,} otherwise"
+            )
+    if len(model.terms) > 1:
+        Field(model, None)  # refuses terms that fill in too much
+
+
+def _auto(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
+    model = landscape.model
+    if is_conjugate(model):
         yield landscape.exact
         return
-    least = _LEAST_EFFICIENCY if len(landscape.modes) == 1 else _LEAST_EFFICIENCY_ACROSS_MODES
-    if landscape.pilot.efficiency > least:
-        yield Independence(landscape.model, landscape.pilot.proposal)
-    yield from _gibbs(landscape)
+    if landscape.target and landscape.suits_independence:
+        yield Independence(landscape.target, landscape.pilot.proposal)
+        if landscape.target is not model:
+            return
+    if model.family.has_scale and not model.terms:
+        yield Gibbs(model, landscape.basis)
+        return
+    if (model.coefficients or model.terms) and not is_saturated(model):
+        yield landscape.tuned.sampler(most_kept)
+    if model.terms and model.family.heavy_tailed:
+        yield ScaleMixture(
+            landscape.scale_mixture.space, landscape.scale_mixture.mixture, most_kept
+        )
+    if not model.terms:
+        yield from _metropolis(landscape, most_kept)
 
 
-def _gibbs(landscape: Landscape) -> Iterator[Sampler]:
-    yield Gibbs(landscape.model, landscape.basis)
+def _gibbs(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
+    if landscape.model.family.has_scale:
+        yield Gibbs(landscape.model, landscape.basis)
+    else:
+        from naismith.samplers.polya_gamma import PolyaGamma
+
+        yield PolyaGamma(landscape.model, landscape.basis)
 
 
-def _metropolis(landscape: Landscape) -> Iterator[Sampler]:
+def _metropolis(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
     yield Metropolis(landscape.model, landscape.modes[0].factor)
 
 
 # Each yields samplers to try in turn, until one converges.
-METHODS: dict[str, Callable[[Landscape], Iterator[Sampler]]] = {
+METHODS: dict[str, Callable[[Landscape, int], Iterator[Sampler]]] = {
     "auto": _auto,
     "gibbs": _gibbs,
     "metropolis": _metropolis,

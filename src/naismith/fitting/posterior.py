@@ -19,7 +19,7 @@ from naismith.model.propriety import refuse_improper_posterior
 from naismith.model.randomness import stream, subseed
 from naismith.samplers.exact import is_conjugate
 
-_REFIT = Sampling(target_ess=4000, max_draws=25_000)
+_DEAR_DRAW = 1e6
 _EXACT_REFIT_DRAWS = 20_000
 # What one analysis may spend on refits, in multiplications: about half a minute on one core.
 # It is counted, not timed, so that results do not depend on the machine.
@@ -84,7 +84,7 @@ class Posterior:
             landscape.exact.draw(None, states[0], stream(landscape.seed))
             run = Run("auto", "exact", 0, [], states, [])
         else:
-            run = sample(landscape, "auto", _REFIT)
+            run = sample(landscape, "auto", self._refitting)
         return None if run.problems else Posterior(landscape, [run])
 
     @cached_property
@@ -92,6 +92,10 @@ class Posterior:
         n, p = self.model.x.shape
         if is_conjugate(self.model):
             return int(REFIT_BUDGET / (5e7 + 10 * n * (p + 3) ** 2 + 1e4 * p**2))
-        by_independence = len(self.model.free) == 0 or self.landscape.pilot.efficiency > 0.1
-        draw = n * (p + 10) / 2 if by_independence else n * (p**2 / 2 + 300) + p**3
-        return max(1, int(REFIT_BUDGET / (1e9 + 1e8 * p + 20_000 * draw)))
+        cost = 1e9 + 1e8 * p + self._refitting.required_ess * self.landscape.draw_work
+        return max(int(REFIT_BUDGET / cost), int(cost < 4 * REFIT_BUDGET))
+
+    @property
+    def _refitting(self) -> Sampling:
+        is_dear = self.landscape.draw_work > _DEAR_DRAW
+        return Sampling(target_ess=1000 if is_dear else 4000, max_draws=25_000)

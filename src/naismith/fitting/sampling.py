@@ -6,7 +6,7 @@ import numpy as np
 
 from naismith.config.model import Sampling
 from naismith.errors import rows_listed
-from naismith.fitting.chains import Run, run_chains
+from naismith.fitting.chains import Run, most_kept, run_chains
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.methods import METHODS
 from naismith.model.randomness import stream
@@ -18,13 +18,13 @@ _LEAST_PILOT_SIZE = 200
 
 def sample(landscape: Landscape, name: str, settings: Sampling, threads: int = 1) -> Run:
     model = landscape.model
-    if not len(model.free):
+    if not len(model.free) and not model.terms:
         state = model.place(np.empty((1, 0)))[0]
         return Run(name, "fixed", 0, [], np.tile(state, (settings.chains, 100, 1)), [])
     if len(landscape.ties):
         nothing = np.empty((settings.chains, 0, len(model.parameters)))
         return Run(name, "none", 0, [], nothing, [_collapse(landscape)])
-    for sampler in METHODS[name](landscape):
+    for sampler in METHODS[name](landscape, most_kept(landscape, settings)):
         run = run_chains(landscape, name, sampler, settings, threads)
         if sampler.needs_start and (problem := _misweighed_modes(landscape, run)):
             run = replace(run, problems=[problem, *run.problems])
@@ -49,14 +49,14 @@ def _misweighed_modes(landscape: Landscape, run: Run) -> str | None:
     if count == 1 or not np.isfinite(run.states).all():
         return None
     rng = stream(landscape.seed, "mode shares")
-    pilot = Pilot.run(landscape.model, landscape.pilot.proposal, _MODE_PILOT_DRAWS, rng)
+    pilot = Pilot.run(landscape.searched, landscape.pilot.proposal, _MODE_PILOT_DRAWS, rng)
     weights = pilot.weights / pilot.weights.sum()
     if not 1 / (weights @ weights) > _LEAST_PILOT_SIZE:
         return None
-    member = landscape.mode_of(pilot.points) == np.arange(count)[:, None]
+    member = landscape.mode_at(pilot.points) == np.arange(count)[:, None]
     expected = member @ weights
     variance = (member - expected[:, None]) ** 2 @ weights**2
-    visited = landscape.mode_of(landscape.model.points(run.pooled))
+    visited = landscape.mode_of(run.pooled)
     found = np.bincount(visited, minlength=count) / len(visited)
     # 400 is the fewest effective draws that any verdict accepts by default.
     allowed = 5 * np.sqrt(variance + expected * (1 - expected) / min(400, len(visited))) + 0.002

@@ -6,31 +6,57 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from naismith.arrays import Array
 from naismith.fitting.chains import Run
+from naismith.model.latent import LatentTerm
 from naismith.model.model import Model
 
 
 def to_datatree(model: Model, run: Run, log_likelihood: bool = False) -> xr.DataTree:
-    chains, draws, _ = run.states.shape
-    variables = {
-        variable_name(name): (("chain", "draw"), values, {"parameter": name})
-        for name, values in model.named(run.states).items()
-    }
     record = {
         key: getattr(run, key) for key in ("sampler", "method", "warmup", "seeds", "problems")
     }
-    posterior = xr.Dataset(
-        variables,
-        coords={"chain": np.arange(chains), "draw": np.arange(draws)},
-        attrs={"inference_library": "naismith", "run": json.dumps(record)},
-    )
+    posterior = _parameters(model, run.states)
+    posterior.attrs = {"inference_library": "naismith", "run": json.dumps(record)}
     observed = xr.Dataset({"y": ("row", model.design.y)}, coords={"row": model.design.rows})
     groups = {"posterior": posterior, "observed_data": observed}
+    if run.thinned is not None:
+        groups["latent"] = _latent(model, run.thinned)
     if log_likelihood:
-        pointwise = model.pointwise(run.pooled).reshape(chains, draws, -1)
-        coords = {**posterior.coords, **observed.coords}
+        pointwise = model.pointwise(run.draws).reshape(len(run.states), -1, len(model.x))
+        coords = {**groups.get("latent", posterior)[["chain", "draw"]].coords, **observed.coords}
         groups["log_likelihood"] = xr.Dataset({"y": (("chain", "draw", "row"), pointwise)}, coords)
     return xr.DataTree.from_dict(groups)
+
+
+def _latent(model: Model, thinned: Array) -> xr.Dataset:
+    """The thinned whole draws: each term's values, beside the parameters that go with them."""
+    chains, draws, width = thinned.shape
+    latent = _parameters(model, thinned[..., : len(model.parameters)])
+    for term, values, _ in model.latent(thinned.reshape(-1, width)):
+        name, levels = _term_name(term), term.structure.levels.astype(str)
+        latent.coords[f"{name} level"] = levels
+        latent[name] = ("chain", "draw", f"{name} level"), values.reshape(chains, draws, -1)
+    return latent
+
+
+def _parameters(model: Model, states: Array) -> xr.Dataset:
+    variables = {
+        variable_name(name): (("chain", "draw"), values, {"parameter": name})
+        for name, values in model.named(states).items()
+    }
+    return xr.Dataset(
+        variables, {"chain": np.arange(len(states)), "draw": np.arange(states.shape[1])}
+    )
+
+
+def _states(model: Model, stored: xr.Dataset) -> Array:
+    named = {v.attrs["parameter"]: v.to_numpy() for v in stored.values() if "parameter" in v.attrs}
+    return model.states(named, (stored.sizes["chain"], stored.sizes["draw"]))
+
+
+def _term_name(term: LatentTerm) -> str:
+    return variable_name(f"effect({term.structure.name})")
 
 
 def write_run(model: Model, run: Run, path: Path) -> None:
@@ -38,10 +64,15 @@ def write_run(model: Model, run: Run, path: Path) -> None:
 
 
 def read_run(model: Model, path: Path) -> Run:
-    posterior = xr.load_dataset(path, group="posterior", engine="h5netcdf")
-    named = {draws.attrs["parameter"]: draws.to_numpy() for draws in posterior.data_vars.values()}
-    states = model.states(named, (posterior.sizes["chain"], posterior.sizes["draw"]))
-    return Run(states=states, **json.loads(posterior.attrs["run"]))
+    groups, thinned = xr.load_datatree(path, engine="h5netcdf"), None
+    if "latent" in groups:
+        latent = groups["latent"].to_dataset()
+        values = [latent[_term_name(term)].to_numpy() for term in model.terms]
+        thinned = np.concatenate([_states(model, latent), *values], axis=2)
+    posterior = groups["posterior"].to_dataset()
+    return Run(
+        states=_states(model, posterior), thinned=thinned, **json.loads(posterior.attrs["run"])
+    )
 
 
 def variable_name(parameter: str) -> str:

@@ -10,8 +10,10 @@ from naismith.config.model import JointNormal, ModelSettings
 from naismith.config.priors import PriorSpec
 from naismith.data.design import INTERCEPT, Design
 from naismith.errors import InputError, listed, located
-from naismith.model.families import FAMILIES, Family
+from naismith.model.densities import LOGARITHM
+from naismith.model.families import FAMILIES, MEASURED, Family
 from naismith.model.families.base import Hyperparameter
+from naismith.model.latent import LatentTerm, latent_term
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.priors import INF, Prior
@@ -21,13 +23,33 @@ DEFAULT_WIDTH = 2.5
 
 # Given a prior's key, its parameter's name and the prior, returns the prior to use instead.
 type Variation = Callable[[str, str, PriorSpec], PriorSpec]
+type Limits = tuple[float, float]
 
 
-def build_model(
-    design: Design, settings: ModelSettings, vary: Variation = lambda key, name, spec: spec
-) -> Model:
+def build_model(design: Design, settings: ModelSettings) -> Model:
     """Priors that this model has no parameter for are left to the study's other models."""
-    family, given = FAMILIES[settings.family], settings.priors.given
+    name = str(settings.family)
+    if settings.se and name not in MEASURED:
+        raise InputError(f"`se` is for {listed(MEASURED)} errors, not for {name}")
+    family = (MEASURED if settings.se else FAMILIES)[name]
+    terms = tuple(map(latent_term, design.structures))
+    return _with_priors(
+        family.prepared(design), family, terms, settings, lambda key, name, spec: spec
+    )
+
+
+def varied_model(model: Model, settings: ModelSettings, vary: Variation) -> Model:
+    return _with_priors(model.design, model.family, model.terms, settings, vary)
+
+
+def _with_priors(
+    design: Design,
+    family: Family,
+    terms: tuple[LatentTerm, ...],
+    settings: ModelSettings,
+    vary: Variation,
+) -> Model:
+    given = settings.priors.given
     spread = _spread(design, family, given)
 
     def parameter(
@@ -35,15 +57,17 @@ def build_model(
         key: str,
         spec: PriorSpec,
         is_default: bool,
-        floor: float = -INF,
+        limits: Limits = (-INF, INF),
         power: float = 1,
     ) -> Parameter:
         with located(f"priors.{key}"):
-            return Parameter(name, key, Prior(vary(key, name, spec), floor), power, is_default)
+            return Parameter(name, key, Prior(vary(key, name, spec), *limits), power, is_default)
 
     def coefficient(column: int, name: str) -> Parameter:
         if "coefficients" in given:
             return parameter(name, "coefficients", PriorSpec("normal", (0, 1)), False)
+        if name == INTERCEPT and "rate" in given and family.link == "log":
+            return parameter(name, "rate", given["rate"], False, (0, INF), LOGARITHM)
         key = "intercept" if name == INTERCEPT else "slopes"
         written = given.get(key)
         if isinstance(written, Mapping):
@@ -54,12 +78,14 @@ def build_model(
     def hyperparameter(hyper: Hyperparameter) -> Parameter:
         for key, power in hyper.keys.items():
             if key in given:
-                return parameter(hyper.name, key, given[key], False, 0, power)
-        key = hyper.name if hyper.keys else ""
-        return parameter(hyper.name, key, hyper.default(spread), True, hyper.default_floor)
+                return parameter(hyper.name, key, given[key], False, hyper.limits, power)
+        key, limits = hyper.name if hyper.keys else "", (hyper.default_floor, hyper.limits[1])
+        return parameter(hyper.name, key, hyper.default(spread), True, limits)
 
     coefficients = [coefficient(column, name) for column, name in enumerate(design.names)]
-    hyperparameters = tuple(map(hyperparameter, family.hyperparameters))
+    hyperparameters = tuple(
+        hyperparameter(hyper) for owner in (family, *terms) for hyper in owner.hyperparameters
+    )
     _refuse_misuse(coefficients, hyperparameters, design)
     if "coefficients" in given:
         with located("priors.coefficients"):
@@ -68,7 +94,7 @@ def build_model(
         base, mapping = _independent_basis(coefficients, design)
     free = tuple(p for p in coefficients if not p.is_fixed)
     fixed = tuple(p for p in coefficients if p.is_fixed)
-    model = Model(design, family, free, hyperparameters, fixed, base, mapping, spread)
+    model = Model(design, family, terms, free, hyperparameters, fixed, base, mapping, spread)
     refuse_improper_posterior(model)
     return model
 
@@ -86,8 +112,12 @@ def _sd(values: Array) -> float:
 
 
 def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
+    if family.link != "identity":
+        return 1.0
     if spread := _sd(design.y):
         return spread
+    if not family.has_scale:
+        return float(design.known.mean())
     for key, power in family.hyperparameters[0].keys.items():
         if key in given and given[key].is_fixed and given[key].values[0] > 0:
             return float(given[key].values[0] ** power)
@@ -99,10 +129,11 @@ def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
 
 def _default_coefficient(design: Design, family: Family, column: int, spread: float) -> PriorSpec:
     if design.names[column] == INTERCEPT:
-        return _normal(float(np.mean(family.working_response(design))), spread)
+        return _normal(family.centre(design), spread)
     x = design.x[:, column]
     if INTERCEPT not in design.names:
-        return _normal(0, (_root_mean_square(design.y) or spread) / (_root_mean_square(x) or 1))
+        size = _root_mean_square(design.y) if family.link == "identity" else 1
+        return _normal(0, (size or spread) / (_root_mean_square(x) or 1))
     return _normal(0, spread / (_sd(x) or _root_mean_square(x) or 1))
 
 
@@ -136,6 +167,7 @@ def _refuse_misuse(
     coefficients: list[Parameter], hyperparameters: tuple[Parameter, ...], design: Design
 ) -> None:
     taken = {name for p in hyperparameters if p.key for name in (p.name, p.key)}
+    taken |= {p.key for p in coefficients if p.power != 1}
     for parameter in coefficients:
         if parameter.name in taken:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any
 import numba
 import platformdirs
 
+_KERNEL = re.compile(rb"model\.compiled|def total\(|NamedTuple")
 # Sums and products may be reordered, so loops vectorise; infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 
@@ -45,7 +47,7 @@ def _cache_folder() -> Iterator[None]:
 def _folder() -> Path:
     """Named after all kernel source, as numba misses edits to a callee in another file."""
     package = Path(__file__).parents[1]
-    paths = sorted([*package.glob("model/**/*.py"), *package.glob("samplers/*.py")])
-    sources = [source for path in paths if b"model.compiled" in (source := path.read_bytes())]
+    paths = sorted([*package.glob("model/**/*.py"), *package.glob("samplers/**/*.py")])
+    sources = [source for path in paths if _KERNEL.search(source := path.read_bytes())]
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("naismith")
     return Path(root, "kernels", hashlib.sha256(b"".join(sources)).hexdigest()[:16])

@@ -1,9 +1,12 @@
 """A model in plain data, for the record and the report."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
 from naismith.data.design import INTERCEPT
+from naismith.model.latent import LatentTerm
+from naismith.model.latent.areal import Areal
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 
@@ -21,8 +24,14 @@ def describe(model: Model) -> dict[str, Any]:
         "title": model.family.title,
         "equation": model.family.equation,
         "heavy_tailed": model.family.heavy_tailed,
+        "link": model.family.link,
+        "is_discrete": model.family.is_discrete,
+        "has_trials": design.response.has_trials,
+        "outcomes": design.response.outcomes,
+        "terms": [_term(term) for term in model.terms],
         "response": design.response.name,
         "response_columns": design.response.columns,
+        "has_se": model.family.uses_known and not model.family.is_discrete,
         "has_offset": bool(design.offset.any()),
         "effects": {name: asdict(e) for name, e in zip(design.names, design.effects, strict=True)},
         "contrasts": list(design.contrasts),
@@ -34,7 +43,6 @@ def describe(model: Model) -> dict[str, Any]:
 
 def _prior(parameter: Parameter, has_slopes: bool) -> dict[str, Any]:
     prior = parameter.prior
-    is_truncated = not prior.spec.is_fixed and prior.floor > prior.law.support[0]
     return {
         "parameter": parameter.name,
         "key": parameter.key,
@@ -42,6 +50,22 @@ def _prior(parameter: Parameter, has_slopes: bool) -> dict[str, Any]:
         "distribution": prior.spec.name,
         "arguments": prior.spec.values,
         "is_default": parameter.is_default,
-        "truncated_below": prior.floor if is_truncated else None,
+        "truncated_to": [x if math.isfinite(x) else None for x in (prior.lower, prior.upper)]
+        * prior.is_truncated,
         "is_centred": parameter.name == INTERCEPT and parameter.is_default and has_slopes,
+    }
+
+
+def _term(term: LatentTerm) -> dict[str, Any]:
+    return {
+        "name": term.structure.name,
+        "kind": type(term.structure).__name__.lower(),
+        "columns": term.structure.columns,
+        "levels": term.size,
+        "title": term.title,
+        "equation": term.equation,
+        "is_approximate": not getattr(term, "is_exact", True),
+        "is_global": getattr(term.structure, "lonlat", False),
+        "islands": term.islands if isinstance(term, Areal) else [],
+        "parameters": [hyper.name for hyper in term.hyperparameters],
     }

@@ -2,10 +2,11 @@
 
 Coefficients are held in the basis where their priors are independent: β = base + mapping · w.
 That one map absorbs fixed coefficients, the centred default intercept and a joint Normal prior.
-A *state* is w followed by the family's hyperparameters. A *point* is the free coordinates.
+A *state* is w, the family's hyperparameters, and the latent terms' hyperparameters.
+A *draw* is a state followed by the values of each latent term. The likelihood takes draws.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,18 +15,18 @@ import numpy as np
 
 from naismith.arrays import Array, blocks
 from naismith.data.design import Design, Predictors
-from naismith.model.compiled import compiled
-from naismith.model.densities import place_all
 from naismith.model.families import Family
+from naismith.model.latent import LatentTerm
+from naismith.model.likelihood import add_totals, fill_scores
 from naismith.model.parameters import Parameter
-
-_TILE = 256  # rows by states: the linear predictors of one tile stay in cache
+from naismith.model.target import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Target):
     design: Design
     family: Family
+    terms: tuple[LatentTerm, ...]
     coefficients: tuple[Parameter, ...]  # the free ones, as w
     hyperparameters: tuple[Parameter, ...]
     fixed_coefficients: tuple[Parameter, ...]
@@ -35,22 +36,37 @@ class Model:
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        """One for each column of a state."""
         return self.coefficients + self.hyperparameters
 
-    @cached_property
-    def free(self) -> Array:
-        """The columns of a state that have a coordinate."""
-        return np.flatnonzero([not parameter.is_fixed for parameter in self.parameters])
+    @property
+    def free_names(self) -> list[str]:
+        return [self.parameters[j].name for j in self.free]
 
-    @cached_property
-    def table(self) -> Array:
-        return np.array([p.prior.row(p.power) for p in self.parameters]).reshape(-1, 8)
+    @property
+    def width(self) -> int:
+        """Of a draw."""
+        return len(self.parameters) + sum(term.size for term in self.terms)
+
+    @property
+    def work(self) -> float:
+        n, p = self.x.shape
+        return n * (p + self.family.row_work) + 20 * p * p + 1000
+
+    @property
+    def tail_weight(self) -> float:
+        """Posteriors approach the Normal as rows accumulate."""
+        return float(
+            np.clip(4 + (self.family.effective_rows(self.design) - len(self.free)) / 10, 4, 200)
+        )
 
     @cached_property
     def is_direct(self) -> bool:
         """Whether w is β itself."""
         return not self.base.any() and np.array_equal(self.mapping, np.eye(len(self.base)))
+
+    @cached_property
+    def has_gaussian_priors(self) -> bool:
+        return all(p.prior.is_gaussian and p.power == 1 for p in self.coefficients)
 
     @cached_property
     def x(self) -> Array:
@@ -60,26 +76,55 @@ class Model:
     def offset(self) -> Array:
         return self.design.offset + self.design.x @ self.base
 
+    @cached_property
+    def log_constant(self) -> float:
+        return self.family.constant(self.design.y, self.design.known)
+
     def on_rows(self, keep: Array) -> Self:
-        """The same model, with the same priors, on some of its rows."""
+        """The same model, with the same priors and levels, on some of its rows."""
         return replace(self, design=self.design.take(keep))
 
-    def place(self, points: Array, smooth: bool = False) -> tuple[Array, Array]:
-        """The states at some points, and each coordinate's log prior."""
-        states, terms = np.empty((len(points), len(self.table))), np.empty(points.shape)
-        place_all(self.table, np.ascontiguousarray(points), smooth, states, terms)
-        return states, terms
+    def latent(self, draws: Array) -> Iterator[tuple[LatentTerm, Array, list[Array]]]:
+        """Each term with its values, of which a state has none, and its hyperparameters."""
+        hyper, value = (
+            len(self.coefficients) + len(self.family.hyperparameters),
+            len(self.parameters),
+        )
+        for term in self.terms:
+            count = len(term.hyperparameters)
+            yield term, draws[:, value : value + term.size], list(draws[:, hyper : hyper + count].T)
+            hyper, value = hyper + count, value + term.size
 
-    def points(self, states: Array, rng: np.random.Generator | None = None) -> Array:
-        """The inverse of `place`. With `rng`, a discrete value is spread over its interval."""
-        points = np.empty((len(states), len(self.free)))
-        for column, j in enumerate(self.free):
-            parameter = self.parameters[j]
-            value = parameter.value(states[:, j])
-            if rng and parameter.prior.is_discrete:
-                value = value + rng.uniform(-0.5, 0.5, len(value))
-            points[:, column] = parameter.coordinate(value)
-        return points
+    def given(self, draws: Array, known: Array) -> list[Array]:
+        """What the family's array methods take after eta, for rows with these known values."""
+        first = len(self.coefficients)
+        hyper = [draws[:, first + j, None] for j in range(len(self.family.hyperparameters))]
+        return [known, *hyper] if self.family.uses_known else hyper
+
+    def at(self, draws: Array, rows: Any = slice(None)) -> tuple[Array, ...]:
+        """The arguments of the family's array methods: y, eta, and what is given."""
+        return (
+            self.design.y[rows],
+            self.eta(draws, rows),
+            *self.given(draws, self.design.known[rows]),
+        )
+
+    def eta(self, draws: Array, rows: Any = slice(None)) -> Array:
+        """The linear predictor, draws by rows."""
+        eta = self.fixed_eta(draws, rows)
+        for column, (_, values, _) in enumerate(self.latent(draws)):
+            eta += values[:, self.design.codes[rows, column]]
+        return eta
+
+    def fixed_eta(self, states: Array, rows: Any = slice(None)) -> Array:
+        """Without the latent terms."""
+        return states[:, : len(self.coefficients)] @ self.x[rows].T + self.offset[rows]
+
+    def new_eta(self, states: Array, new: Predictors, rows: slice) -> Array:
+        """Without the latent terms."""
+        x = new.x[rows]
+        w = states[:, : len(self.coefficients)]
+        return w @ (x @ self.mapping).T + x @ self.base + new.offset[rows]
 
     def log_prior(self, states: Array) -> Array:
         """The density of the quantities that the priors name."""
@@ -92,57 +137,51 @@ class Model:
         states = np.empty((count, len(self.parameters)))
         for j, parameter in enumerate(self.parameters):
             states[:, j] = parameter.state(parameter.prior.quantile(rng.random(count)))
-        return states
-
-    def log_likelihood(self, states: Array) -> Array:
-        totals = np.zeros(len(states))
-        data = self.x, self.design.y, self.offset
-        _add_log_likelihoods(
-            self.family.compiled_total, *data, np.ascontiguousarray(states), totals
+        return np.hstack(
+            [states, *(term.prior_draws(rng, *h) for term, _, h in self.latent(states))]
         )
+
+    def log_likelihood(self, draws: Array) -> Array:
+        if self.terms:
+            return sum(
+                self.pointwise(draws, rows).sum(axis=1) for rows in blocks(len(self.x), len(draws))
+            )
+        totals = np.full(len(draws), self.log_constant)
+        data = self.x, self.design.y, self.design.known, self.offset
+        add_totals(self.family.compiled_total, *data, np.ascontiguousarray(draws), totals)
         return totals
 
-    def pointwise(self, states: Array) -> Array:
-        """The log-likelihood, states by rows."""
-        return self.family.log_likelihood(self.design.y, self.eta(states), *self.hyper(states))
+    def pointwise(self, draws: Array, rows: Any = slice(None)) -> Array:
+        """The log-likelihood, draws by rows."""
+        return self.family.log_likelihood(*self.at(draws, rows))
 
-    def evaluate(self, points: Array, smooth: bool = False) -> tuple[Array, Array]:
-        """The states at some points, and the log of prior times likelihood there."""
+    def scores(self, draws: Array, eta: Array, rows: Any = slice(None)) -> Array:
+        """The log-likelihood's derivative in eta."""
+        out, p = np.empty(eta.shape), len(self.coefficients)
+        hyper = np.ascontiguousarray(draws[:, p : len(self.parameters)])
+        data = self.design.y[rows], self.design.known[rows], np.ascontiguousarray(eta)
+        fill_scores(self.family.compiled_scores, *data, hyper, out)
+        return out
+
+    def evaluate(
+        self, points: Array, smooth: bool = False, rng: np.random.Generator | None = None
+    ) -> tuple[Array, Array]:
         states, terms = self.place(points, smooth)
         with np.errstate(invalid="ignore"):
             density = terms @ np.ones(terms.shape[1]) + self.log_likelihood(states)
         density[~np.isfinite(density)] = -np.inf
         return states, density
 
-    def log_density(self, points: Array, smooth: bool = False) -> Array:
-        return self.evaluate(points, smooth)[1]
-
-    def eta(self, states: Array, rows: Any = slice(None)) -> Array:
-        """The linear predictor, states by rows."""
-        return states[:, : len(self.coefficients)] @ self.x[rows].T + self.offset[rows]
-
-    def new_eta(self, states: Array, new: Predictors, rows: slice) -> Array:
-        x = new.x[rows]
-        w = states[:, : len(self.coefficients)]
-        return w @ (x @ self.mapping).T + x @ self.base + new.offset[rows]
-
-    def hyper(self, states: Array) -> list[Array]:
-        """The family's hyperparameters, each as a column."""
-        return [states[:, j, None] for j in range(len(self.coefficients), states.shape[1])]
-
     def gradient(self, points: Array, steps: Array) -> Array:
-        """Of the smooth log density. The family's score gives the coefficients' likelihood term;
-        the cheap remainder is differenced, by `steps` in each coordinate."""
+        """The family's score gives the coefficients' likelihood term; the rest is differenced."""
         p = len(self.coefficients)
         states, _ = self.place(points, smooth=True)
         high, low = points + steps, points - steps
         (above, prior_above), (below, prior_below) = self.place(high, True), self.place(low, True)
         change = prior_above - prior_below
         for rows in blocks(len(self.x), 16 * len(points)):
-            score = self.family.score(
-                self.design.y[rows], self.eta(states, rows), *self.hyper(states)
-            )
-            change[:, :p] += (score @ self.x[rows]) * (above - below)[:, :p]
+            scores = self.scores(states, self.eta(states, rows), rows)
+            change[:, :p] += (scores @ self.x[rows]) * (above - below)[:, :p]
         for column in range(p, len(self.free)):
             moved = np.arange(states.shape[1]) == self.free[column]
             up, down = (self.log_likelihood(np.where(moved, s, states)) for s in (above, below))
@@ -177,30 +216,3 @@ class Model:
                 self.mapping[free]
             ).T
         return states
-
-    @property
-    def free_names(self) -> list[str]:
-        return [self.parameters[j].name for j in self.free]
-
-
-@compiled
-def _add_log_likelihoods(
-    total: Any, x: Array, y: Array, offset: Array, states: Array, totals: Array
-) -> None:
-    n, p = x.shape
-    w, eta = np.empty((_TILE, p)), np.zeros(_TILE * _TILE)
-    for first in range(0, len(states), _TILE):
-        count = min(_TILE, len(states) - first)
-        for i in range(count):
-            for j in range(p):
-                w[i, j] = states[first + i, j]
-        for start in range(0, n, _TILE):
-            stop = min(start + _TILE, n)
-            tile = eta[: count * (stop - start)].reshape(count, stop - start)
-            np.dot(w[:count], x[start:stop].T, tile)
-            responses, offsets = y[start:stop], offset[start:stop]
-            for i in range(count):
-                row = tile[i]
-                for k in range(len(row)):
-                    row[k] = offsets[k] + (row[k] if p else 0.0)
-                totals[first + i] += total(responses, row, states[first + i, p:])

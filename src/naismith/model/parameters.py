@@ -33,3 +33,12 @@ class Parameter:
             return value
         above, below = (np.maximum(gap, 1e-300) for gap in (value - lower, upper - value))
         return np.log(above) if upper == np.inf else np.log(above) - np.log(below)
+
+    def inside(self, states: Array, margin: Array) -> Array:
+        """States moved just inside the prior's range, if they were outside."""
+        if self.is_fixed:
+            return np.full(np.shape(states), self.state(np.array(self.prior.spec.values[0])))
+        with np.errstate(all="ignore"):
+            low, high = np.sort(self.state(np.array([self.prior.lower, self.prior.upper])))
+        margin = np.minimum(margin, (high - low) / 4)
+        return np.clip(states, low + margin, high - margin)

@@ -70,18 +70,24 @@ LAWS: dict[str, Callable[..., Law]] = {
 
 
 class Prior:
-    """A written prior, truncated to values above `floor`."""
+    """A written prior, truncated to values between `floor` and `ceiling`."""
 
-    def __init__(self, spec: PriorSpec, floor: float = -INF) -> None:
+    def __init__(self, spec: PriorSpec, floor: float = -INF, ceiling: float = INF) -> None:
         self.spec = spec
         with np.errstate(over="ignore"):
             self.law = LAWS[spec.name](*spec.values)
-        self.floor = floor
-        self.lower, self.upper = max(self.law.support[0], floor), self.law.support[1]
-        if spec.is_fixed and spec.values[0] <= floor:
-            raise InputError(f"it must be above {floor:g}, so it cannot be fixed at {spec}")
+        self.lower, self.upper = max(self.law.support[0], floor), min(self.law.support[1], ceiling)
+        allowed = (
+            f"above {floor:g}" if ceiling == INF else f"strictly between {floor:g} and {ceiling:g}"
+        )
+        if spec.is_fixed and not floor < spec.values[0] < ceiling:
+            raise InputError(f"it must be {allowed}, so it cannot be fixed at {spec}")
         if self.lower >= self.upper or not math.isfinite(self._constant):
-            raise InputError(f"{spec} gives no usable probability to values above {floor:g}")
+            raise InputError(f"{spec} gives no usable probability to values {allowed}")
+
+    @property
+    def is_truncated(self) -> bool:
+        return not self.spec.is_fixed and (self.lower, self.upper) != self.law.support
 
     @property
     def is_discrete(self) -> bool:
@@ -93,7 +99,7 @@ class Prior:
         return self.law.kind in (kinds.NORMAL, kinds.FLAT) and self.lower == -INF
 
     def row(self, power: float) -> Array:
-        return self._row(self.lower, self._constant, power)
+        return self._row(self.lower, self.upper, self._constant, power)
 
     def log_density(self, values: Array) -> Array:
         return kinds.log_priors(self.row(1)[None], 0, np.ascontiguousarray(values, dtype=float))
@@ -104,26 +110,30 @@ class Prior:
         if self.is_discrete:
             places = np.searchsorted(np.cumsum(np.exp(self.log_density(self.points))), levels)
             return self.points[np.minimum(places, len(self.points) - 1)]
-        return self.law.scipy.isf((1 - levels) * math.exp(self._log_mass), *self.law.arguments)
+        beyond = self.law.scipy.sf(self.upper, *self.law.arguments) if self.upper < INF else 0
+        return self.law.scipy.isf(
+            beyond + (1 - levels) * math.exp(self._log_mass), *self.law.arguments
+        )
 
     @property
     def points(self) -> Array:
         """The values that a discrete prior allows."""
         return np.arange(math.ceil(self.lower), self.upper)
 
-    def _row(self, lower: float, constant: float, power: float) -> Array:
+    def _row(self, lower: float, upper: float, constant: float, power: float) -> Array:
         a, b, c = (*self.law.abc, 0, 0, 0)[:3]
-        return np.array([self.law.kind, a, b, c, lower, self.upper, constant, power], dtype=float)
+        return np.array([self.law.kind, a, b, c, lower, upper, constant, power], dtype=float)
 
     @cached_property
     def _log_mass(self) -> float:
         if self.lower == -INF:
             return 0.0
-        return float(self.law.scipy.logsf(self.lower, *self.law.arguments))
+        above, beyond = self.law.scipy.logsf([self.lower, self.upper], *self.law.arguments)
+        return float(above + np.log1p(-np.exp(beyond - above)))
 
     @cached_property
     def _constant(self) -> float:
-        law, bare = self.law, self._row(-INF, 0, 1)[None]
+        law, bare = self.law, self._row(-INF, INF, 0, 1)[None]
         if self.is_discrete:
             return -float(special.logsumexp(kinds.log_priors(bare, 0, self.points)))
         if law.scipy is None:

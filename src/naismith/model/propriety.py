@@ -3,20 +3,31 @@
 import numpy as np
 
 from naismith.data.design import dependent_columns
-from naismith.errors import InputError, listed
+from naismith.errors import InputError, listed, rows_listed
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
+from naismith.model.separation import separation
 
 
 def refuse_improper_posterior(model: Model) -> None:
     if cause := next(filter(None, (_cause(model, p) for p in improper_parameters(model))), None):
         raise InputError(f"the posterior is improper: {cause}; give it a proper prior")
-    flat = [j for j, p in enumerate(model.coefficients) if not p.prior.spec.is_proper]
+    flat = [
+        j
+        for j, p in enumerate(model.coefficients)
+        if p.prior.spec.name == ("reciprocal" if p.key == "rate" else "flat")
+    ]
     if flat and (unidentified := dependent_columns(model.x[:, flat])):
         names = listed(repr(model.coefficients[flat[j]].name) for j in unidentified)
         raise InputError(
             f"the posterior is improper: the data do not determine {names} under flat priors; "
             "give them proper priors"
+        )
+    if flat and (found := separation(model.x[:, flat], *model.family.open_ends(model.design))):
+        names = listed(repr(model.coefficients[flat[j]].name) for j in found.columns)
+        raise InputError(
+            f"the posterior is improper: {names} can fit {rows_listed(model.design.rows[found.rows])} "
+            "perfectly by growing without limit (separation); replace the flat priors with proper ones"
         )
 
 
@@ -26,11 +37,19 @@ def improper_parameters(model: Model) -> list[Parameter]:
 
 def _cause(model: Model, parameter: Parameter) -> str | None:
     written = f"`{parameter.key}: {parameter.prior.spec}`"
+    name = parameter.prior.spec.name
+    if parameter.key == "rate":
+        # 1/rate is flat in the intercept. Only a Poisson likelihood is sure to outrun a flat rate.
+        is_safe = name == "reciprocal" or not model.hyperparameters
+        return None if is_safe else f"{written} has infinite mass on large rates"
     if parameter in model.coefficients:
-        is_flat = parameter.prior.spec.name == "flat"
-        return None if is_flat else f"{written} has infinite mass near zero"
+        return None if name == "flat" else f"{written} has infinite mass near zero"
+    if parameter.name.startswith("sd(") and name == "flat":
+        return _flat_group_scale(model, parameter, written)
     if parameter.name != "sigma":
-        return f"{written} has infinite mass on large values, which the data cannot rule out"
+        return f"{written} has infinite mass on values that the data cannot rule out"
+    if model.terms and (name == "reciprocal" or parameter.power < 0) and _is_saturated(model):
+        return f"under {written}, the latent terms can fit every row exactly"
     # The prior density of log σ grows like σ ** growth; the likelihood falls like σ ** -spare.
     growth = 1 / parameter.power if parameter.prior.spec.name == "flat" else 0
     rows = len(model.x)
@@ -40,3 +59,20 @@ def _cause(model: Model, parameter: Parameter) -> str | None:
     if growth <= 0 and rows <= model.x.shape[1] and np.linalg.matrix_rank(model.x) == rows:
         return f"under {written}, the predictors can fit all {rows} rows exactly"
     return None
+
+
+def _flat_group_scale(model: Model, parameter: Parameter, written: str) -> str | None:
+    """For large sd the likelihood falls by one power of it for each group that pins its value."""
+    column = [term.hyperparameters[0].name for term in model.terms].index(parameter.name)
+    codes, (low, high) = model.design.codes[:, column], model.family.open_ends(model.design)
+    pinned = len(np.intersect1d(codes[~low], codes[~high]))
+    others = sum(not p.prior.spec.is_proper for p in model.parameters) - 1
+    return (
+        f"under {written}, {pinned} informative groups are too few" if pinned < others + 2 else None
+    )
+
+
+def _is_saturated(model: Model) -> bool:
+    cells = len(np.unique(model.design.codes, axis=0))
+    reach = min(cells, sum(term.size for term in model.terms)) + len(model.coefficients)
+    return reach >= len(model.x)

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from naismith.config.model import Priors
+from naismith.config.model import Priors, Recipe
 from naismith.config.study import Analysis, Source
 from naismith.data.contrasts import parse_contrast
 from naismith.data.design import INTERCEPT, Design, Predictors
-from naismith.data.formula import Encoder, Formula
+from naismith.data.encoder import Encoder
+from naismith.data.formula import Formula
 from naismith.data.table import Origin, Table, new_table, study_table
-from naismith.errors import InputError, located, unknown
-from naismith.model.build import build_model
+from naismith.errors import InputError, listed, located, rows_listed, unknown
+from naismith.model.build import build_model, varied_model
+from naismith.model.families import suited_families
 from naismith.model.model import Model
 from naismith.model.priors import Prior
 from naismith.model.randomness import stream
@@ -22,37 +24,46 @@ from naismith.model.variations import grid
 @dataclass(frozen=True)
 class PreparedStudy:
     table: Table
-    designs: dict[str, Design]  # by formula
-    encoders: dict[str, Encoder]
+    designs: dict[Recipe, Design]
+    encoders: dict[Recipe, Encoder]
+    suited: dict[str, tuple[str, ...]]  # families, by formula
 
-    def new_rows(self, formula: str, origin: Origin, seed: int) -> Predictors:
-        encoder = self.encoders[formula]
-        with located(_name(origin)):
-            return encoder.encode(new_table(_realised(origin, seed), encoder))
+    def new_rows(self, recipe: Recipe, origin: Origin, seed: int) -> Predictors:
+        encoder = self.encoders[recipe]
+        with located(origin_name(origin)):
+            new = encoder.encode(new_table(realised(origin, seed), encoder))
+            is_whole = self.designs[recipe].response.has_trials
+            if (wrong := (new.known <= 0) | (is_whole & (new.known % 1 > 0))).any():
+                needed = "the trials must be a whole number" if is_whole else "`se` must be"
+                raise InputError(f"{needed} above 0 in {rows_listed(new.rows[wrong])}")
+            return new
 
 
 def prepare_study(study: Analysis, origin: Origin, seed: int) -> PreparedStudy:
-    formulas = []
-    for text in dict.fromkeys(settings.formula for settings in study.resolved.values()):
-        with located(f"formula {text!r}"):
-            formulas.append(Formula(text))
-    designs, encoders = {}, {}
-    with located(_name(origin)):
-        table = study_table(_realised(origin, seed), formulas, study)
-        for formula in formulas:
-            designs[formula.text], encoders[formula.text] = formula.build(table.frame, table.labels)
+    formulas = {}
+    for recipe in study.recipes:
+        with located(f"formula {recipe[0]!r}"):
+            formulas[recipe] = Formula(*recipe)
+    designs, encoders, suited = {}, {}, {}
+    with located(origin_name(origin)):
+        table = study_table(realised(origin, seed), list(formulas.values()), study)
+        for recipe, formula in formulas.items():
+            designs[recipe], encoders[recipe] = formula.build(table.frame, table.labels)
+            suited[recipe[0]] = suited_families(
+                designs[recipe], formula.has_offset, bool(recipe[1])
+            )
     for name, text in study.contrasts.items():
         with located(f"contrasts.{name}"):
             designs = _with_contrast(designs, name, text)
-    return PreparedStudy(table, designs, encoders)
+    return PreparedStudy(table, designs, encoders, suited)
 
 
-def checked_models(study: Analysis, designs: Mapping[str, Design]) -> dict[str, Model]:
+def checked_models(study: Analysis, designs: Mapping[Recipe, Design]) -> dict[str, Model]:
     """The study's models, once every prior and grid point has been shown to apply to them."""
     models = {}
     for name, settings in study.resolved.items():
         with located(f"model {name!r}"):
-            models[name] = build_model(designs[settings.formula], settings)
+            models[name] = build_model(designs[settings.recipe], settings)
             if name in study.models:
                 _refuse_idle_priors(study.models[name].priors, [models[name]])
     _refuse_idle_priors(study.priors, models.values())
@@ -61,15 +72,15 @@ def checked_models(study: Analysis, designs: Mapping[str, Design]) -> dict[str, 
             for name, settings in study.resolved.items():
                 with located(f"{change.setting} = {change.value:g}"):
                     if change.affects(models[name]):
-                        build_model(models[name].design, settings, change)
+                        varied_model(models[name], settings, change)
     return models
 
 
-def _name(origin: Origin) -> str:
+def origin_name(origin: Origin) -> str:
     return (isinstance(origin, Source) and origin.path) or "data"
 
 
-def _realised(origin: Origin, seed: int) -> Origin:
+def realised(origin: Origin, seed: int) -> Origin:
     if not isinstance(origin, Source) or origin.simulate is None:
         return origin
     columns = {}
@@ -80,16 +91,16 @@ def _realised(origin: Origin, seed: int) -> Origin:
     return pd.DataFrame(columns)
 
 
-def _with_contrast(designs: dict[str, Design], name: str, text: str) -> dict[str, Design]:
+def _with_contrast(designs: dict[Recipe, Design], name: str, text: str) -> dict[Recipe, Design]:
     """A contrast goes to each design that has its coefficients, and must fit at least one."""
     extended, errors = dict(designs), []
-    for formula, design in designs.items():
+    for recipe, design in designs.items():
         try:
             contrast = parse_contrast(text, design.names)
         except InputError as error:
             errors.append(error)
         else:
-            extended[formula] = replace(design, contrasts=design.contrasts | {name: contrast})
+            extended[recipe] = replace(design, contrasts=design.contrasts | {name: contrast})
     if len(errors) == len(designs):
         raise errors[0]
     return extended
@@ -100,12 +111,16 @@ def _refuse_idle_priors(priors: Priors, models: Iterable[Model]) -> None:
     # `slopes` may stand idle, as it does in a null model that shares its study's priors.
     keys, slopes = {"coefficients", "slopes"}, set()
     for model in models:
-        keys |= {key for hyper in model.family.hyperparameters for key in hyper.keys}
-        keys |= {"intercept"} if INTERCEPT in model.design.names else set()
+        for owner in (model.family, *model.terms):
+            keys |= {key for hyper in owner.hyperparameters for key in hyper.keys}
+        if INTERCEPT in model.design.names:
+            keys |= {"intercept", "rate"} if model.family.link == "log" else {"intercept"}
         slopes |= set(model.design.names) - {INTERCEPT}
     for key, value in priors.given.items():
         if key not in keys:
-            raise InputError(f"priors.{key}: the formula and family have no such parameter")
+            raise InputError(
+                f"priors.{key}: the formula and family have no such parameter; they take {listed(sorted(keys), 20)}"
+            )
         for name in value if isinstance(value, Mapping) else ():
             if name not in slopes:
                 raise InputError(f"priors.slopes: {unknown('slope', name, sorted(slopes))}")

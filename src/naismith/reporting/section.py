@@ -25,7 +25,7 @@ def write_section(subject: Subject, folder: Path) -> Section:
     folder.mkdir(parents=True, exist_ok=True)
     models = list(subject.study.models.values())
     body = fill(
-        "study.md",
+        "study.md" if models else "bootstrap.md",
         subject=subject,
         study=subject.study,
         gallery=Gallery(folder, subject.study.name),
@@ -34,8 +34,10 @@ def write_section(subject: Subject, folder: Path) -> Section:
         equations=equations,
         figures=figures,
     )
-    topics = {model.record["family"] for model in models}
+    topics = {"checks" if models else "bootstrap"}
     for model in models:
+        topics |= {model.record["family"], model.record["link"]}
+        topics |= {term["kind"] for term in model.record["terms"]}
         for run in model.record["runs"]:
             method = run["method"].removeprefix("orthogonal_")
             topics |= {method, f"{model.record['family']} {method}"}

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from naismith.arrays import Array
 from naismith.config.study import Column, Wording
 from naismith.reporting import numbers
 from naismith.results import ModelResults, StudyResults
@@ -18,6 +19,7 @@ class Subject:
     wording: Wording
     interval: float
     data: pd.DataFrame  # the rows used, or a sample of them
+    outlines: dict[str, list[Array]]  # of the areas, where their map is known
     has_predictions: bool = False
 
     @property
@@ -31,13 +33,22 @@ class Subject:
     @cached_property
     def ranked(self) -> list[ModelResults]:
         """The models that passed, the best predictor first."""
+        if not self.study.models:
+            return []
         return [self.study.models[name] for name in self.study.table("comparison")["model"]]
 
     @cached_property
     def leading(self) -> ModelResults | None:
         """The model that the findings quote: the best that estimates a coefficient."""
-        estimating = [model for model in self.ranked if free_coefficients(model)]
+        estimating = [
+            model for model in self.ranked if free_coefficients(model) or model.record["terms"]
+        ]
         return next(iter(estimating + self.ranked), None)
+
+    def like(self, model: ModelResults) -> list[ModelResults]:
+        """The models whose parameters are on the same scale as this one's."""
+        keys = "response", "link"
+        return [m for m in self.ranked if all(m.record[key] == model.record[key] for key in keys)]
 
     def label(self, column: str) -> str:
         return self._column(column).label or column
@@ -55,6 +66,20 @@ class Subject:
         if name == column:
             return self.axis(column)
         return name if others else name.replace(f"({column})", f"({self.label(column)})")
+
+    def outcome(self, model: ModelResults) -> str:
+        """What a probability or a rate is of."""
+        record, label = model.record, self.label(model.record["response_columns"][0])
+        if record["outcomes"]:
+            return f"{label} = {record['outcomes'][1]}"
+        return label if record["response"] in record["response_columns"] else record["response"]
+
+    def expectation(self, model: ModelResults) -> str:
+        """What the effect curves show."""
+        if model.record["link"] == "logit":
+            return f"P({self.outcome(model)})"
+        is_rate = model.record["link"] == "log" and model.record["has_offset"]
+        return f"Rate of {self.outcome(model)}" if is_rate else self.response(model)
 
     def parameter(self, model: ModelResults, name: str) -> str:
         if effect := model.record["effects"].get(name):
@@ -87,5 +112,5 @@ def shown_parameters(model: ModelResults, most: int = 8) -> list[str]:
 def clearest(model: ModelResults, names: list[str], most: int) -> list[str]:
     """Those furthest from zero in posterior sds, in their own order."""
     rows = model.summary.loc[names]
-    chosen = (rows["mean"] / rows["sd"]).abs().nlargest(most).index
+    chosen = (rows["mean"] / rows["sd"]).astype(float).abs().nlargest(most).index
     return [name for name in names if name in chosen]

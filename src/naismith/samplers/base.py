@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from naismith.arrays import Array
+from naismith.arrays import Array, evenly
 
 
 class Sampler(ABC):
@@ -22,3 +22,7 @@ class Sampler(ABC):
     @abstractmethod
     def draw(self, position: Any, states: Array, rng: np.random.Generator) -> None:
         """Continue a chain, filling `states` and updating `position` in place."""
+
+    def draws(self, position: Any, states: Array, most: int, rng: np.random.Generator) -> Array:
+        """Up to `most` whole draws from a finished chain. Only latent terms make them differ."""
+        return evenly(states, most)

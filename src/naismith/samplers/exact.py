@@ -11,7 +11,7 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.model import densities
 from naismith.model.compiled import compiled
-from naismith.model.families.normal import LOG_ROOT_2PI, Normal
+from naismith.model.families.normal import LOG_ROOT_2PI
 from naismith.model.model import Model
 from naismith.samplers.base import Sampler
 from naismith.samplers.basis import Basis
@@ -22,7 +22,8 @@ _REACH = 150.0  # of σ's coordinate, either side of zero
 
 
 def is_conjugate(model: Model) -> bool:
-    return isinstance(model.family, Normal) and all(p.prior.is_gaussian for p in model.coefficients)
+    family = model.family
+    return family.is_gaussian and family.has_scale and model.has_gaussian_priors and not model.terms
 
 
 class Exact(Sampler):

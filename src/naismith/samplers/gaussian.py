@@ -39,7 +39,7 @@ def draw_weighted(
     terms: Array,
     u: Array,
     work: Array,
-    rng: np.random.Generator,
+    noise: Array,
 ) -> None:
     """When each row has its own precision. `zt` is the transposed design; `work` is p by p."""
     p = len(u)
@@ -61,7 +61,7 @@ def draw_weighted(
             u[j] -= work[j, k] * u[k]
         u[j] /= work[j, j]
     for j in range(p):
-        u[j] += rng.standard_normal()
+        u[j] += noise[j]
     for j in range(p - 1, -1, -1):
         u[j] /= work[j, j]
         for k in range(j):

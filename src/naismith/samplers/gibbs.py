@@ -54,7 +54,7 @@ class Gibbs(Sampler):
             x, y = model.x, model.design.y - model.offset
         else:  # with equal precisions, the p + 1 rows of R have the same sums of squares
             x, y = basis.compressed[:, :p], basis.compressed[:, p].copy()
-        directions = _directions(model, basis)
+        directions = slice_directions(model, basis)
         self.setup = Setup(
             model.table,
             len(model.x),
@@ -91,10 +91,10 @@ def conjugate_precision_prior(scale: Parameter) -> tuple[float, float]:
     return math.nan, math.nan
 
 
-def _directions(model: Model, basis: Basis) -> Array:
+def slice_directions(model: Model, basis: Basis) -> Array:
     """Orthogonalised directions, which cope with collinearity, and axes, which cope with bounds."""
     p = len(model.coefficients)
-    if all(parameter.prior.is_gaussian for parameter in model.coefficients):
+    if model.has_gaussian_priors:
         return np.empty((0, p + 1))
     _, roots = gaussian_stand_ins(model)
     stacked = np.vstack([basis.compressed[:p, :p] / model.spread, np.diag(roots)])
@@ -111,7 +111,7 @@ def sweeps(
     p, rows = zt.shape
     mixture = len(table) > p + 1
     sigma, nu = state[p], state[-1]
-    w, u, work = state[:p], np.empty(p), np.empty((p, p))
+    w, u, noise, work = state[:p], np.empty(p), np.empty(p), np.empty((p, p))
     eta, z = np.empty(rows), np.empty(rows)
     multiply(setup.inverse, w, u.reshape(1, p), 0)
     _predict(zt, u, eta)
@@ -149,7 +149,9 @@ def sweeps(
                 states[draw, j] = w[j]
         else:
             if mixture:
-                draw_weighted(zt, y, z, setup.terms, u, work, rng)
+                for j in range(p):
+                    noise[j] = rng.standard_normal()
+                draw_weighted(zt, y, z, setup.terms, u, work, noise)
             else:
                 draw_diagonal(omega, setup.terms, u, rng)
             _predict(zt, u, eta)

@@ -48,7 +48,7 @@ class Metropolis(Sampler):
         model, (point, steps) = self.model, position
         state, priors = model.place(point[None])
         current = point, state[0], priors[0], model.eta(state)[0]
-        target = model.table, model.free, self.xt, model.design.y
+        target = model.table, model.free, self.xt, model.design.y, model.design.known
         sweeps(
             model.family.compiled_total, target, self.directions, steps, adapt, current, states, rng
         )
@@ -65,11 +65,11 @@ def sweeps(
     states: Array,
     rng: np.random.Generator,
 ) -> None:
-    table, free, xt, y = target
+    table, free, xt, y, known = target
     point, state, priors, eta = current
     new_state, new_priors, new_eta = state.copy(), priors.copy(), eta.copy()
     p = len(xt)
-    likelihood = total(y, eta, state[p:])
+    likelihood = total(y, known, eta, state[p:])
     for draw in range(len(states)):
         for k in range(len(point)):
             jump, log_ratio = steps[k] * rng.standard_normal(), 0.0
@@ -85,7 +85,7 @@ def sweeps(
                         change = new_state[j] - state[j]
                         for i in range(len(y)):
                             new_eta[i] += change * xt[j, i]
-            new_likelihood = total(y, new_eta, new_state[p:])
+            new_likelihood = total(y, known, new_eta, new_state[p:])
             accepted = accepts(log_ratio + new_likelihood - likelihood, rng)
             if accepted:
                 likelihood, eta, new_eta = new_likelihood, new_eta, eta

@@ -7,6 +7,7 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
+from naismith.model.target import Target
 from naismith.samplers.basis import Basis
 from naismith.samplers.newton import Mode, climb
 from naismith.samplers.reweighting import Reweighting
@@ -19,18 +20,21 @@ _SCALE_TRIALS = np.array([1.0, 0.5, 0.8, 0.95, 1.05, 1.25, 2.0, 8.0])
 
 def find_modes(model: Model, basis: Basis, rng: np.random.Generator) -> list[Mode]:
     """The modes that matter, the largest first."""
-    starts, factors = _starts(model, basis, rng)
-    heights = model.log_density(starts, smooth=True)
+    return climb_from(model, *_starts(model, basis, rng))
+
+
+def climb_from(target: Target, starts: Array, factors: Callable[[int], Array]) -> list[Mode]:
+    heights = target.log_density(starts, smooth=True)
     modes: list[Mode] = []
     tried: list[Mode] = []
     for k in np.argsort(-heights):
-        hopeless = heights[k] < heights.max() - 2 * _NEGLIGIBLE - len(model.free)
+        hopeless = heights[k] < heights.max() - 2 * _NEGLIGIBLE - len(target.free)
         if hopeless or len(tried) >= 2 * MOST_MODES:
             break
         if any(known.distance(starts[k]) < 1 for known in modes + tried):
             continue
         tried.append(Mode(starts[k], factors(k), heights[k]))
-        mode = climb(model, starts[k], tried[-1].factor)
+        mode = climb(target, starts[k], tried[-1].factor)
         if all(
             min(known.distance(mode.point), mode.distance(known.point)) > 0.5 for known in modes
         ):
@@ -42,16 +46,16 @@ def find_modes(model: Model, basis: Basis, rng: np.random.Generator) -> list[Mod
 def _starts(
     model: Model, basis: Basis, rng: np.random.Generator
 ) -> tuple[Array, Callable[[int], Array]]:
-    u, sigma = _local_fits(model, basis, rng)
+    u, sigma = (_local_fits if model.family.has_scale else _plain_fits)(model, basis, rng)
     p = len(model.coefficients)
     states = np.empty((len(u), len(model.parameters)))
     states[:, :p] = u @ basis.transform.T
     margins = np.sqrt((1 / basis.conditional(sigma[:, None])[1]) @ (basis.transform**2).T)
     for j, parameter in enumerate(model.coefficients):
-        states[:, j] = _inside(parameter, states[:, j], 0.5 * margins[:, j])
+        states[:, j] = parameter.inside(states[:, j], 0.5 * margins[:, j])
     for j, hyper in enumerate(model.family.hyperparameters, start=p):
         guess = sigma if hyper.start is None else np.full(len(u), hyper.start)
-        states[:, j] = _inside(model.parameters[j], guess, 0.1 * guess)
+        states[:, j] = model.parameters[j].inside(guess, 0.1 * guess)
     points = model.points(states)
 
     def factor(k: int) -> Array:
@@ -66,16 +70,20 @@ def _starts(
     return points, factor
 
 
-def _inside(parameter: Parameter, states: Array, margin: Array) -> Array:
-    """States moved just inside the prior's range, if they were outside."""
-    with np.errstate(all="ignore"):
-        low, high = np.sort(
-            parameter.state(np.array([parameter.prior.lower, parameter.prior.upper]))
-        )
-    if parameter.is_fixed:
-        return states
-    margin = np.minimum(margin, (high - low) / 4)
-    return np.clip(states, low + margin, high - margin)
+def _plain_fits(model: Model, basis: Basis, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Without a σ to estimate: least squares on the link's scale, the prior, and subsets."""
+    eta = (model.family.working_response(model.design) + model.design.offset)[None]
+    hyper = [hyper.start for hyper in model.family.hyperparameters]
+    given = model.given(
+        np.array([[0] * len(model.coefficients) + hyper], float), model.design.known
+    )
+    noise = float(model.family.information(model.design.y, eta, *given).mean() ** -0.5)
+    u = np.vstack([basis.conditional(noise * widened)[0] for widened in (1, 1e6)])
+    if model.family.heavy_tailed:
+        u = np.vstack([u, Reweighting(model, basis, rng).subset_fits()])
+    elif model.has_gaussian_priors:
+        u = u[:1]  # the posterior is then log-concave in the coefficients
+    return u, np.full(len(u), noise)
 
 
 def _local_fits(model: Model, basis: Basis, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -116,7 +124,7 @@ def _best_scale(scale: Parameter, sigma: Array, squares: Array, n: int) -> Array
     if scale.is_fixed:
         return np.full(len(sigma), scale.state(np.array(scale.prior.spec.values[0])))
     trials = np.column_stack([np.sqrt(squares / n) + 1e-100, np.outer(sigma, _SCALE_TRIALS)])
-    trials = _inside(scale, trials, 1e-3 * trials)
+    trials = scale.inside(trials, 1e-3 * trials)
     values = scale.value(trials)
     prior = scale.prior.log_density(values.ravel()).reshape(trials.shape) + np.log(values)
     heights = prior - n * np.log(trials) - 0.5 * squares[:, None] / trials**2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.model import Model
+from naismith.model.target import Target
 
 _LENGTHS = np.array([0.0, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 1.0, 2.0])
 _PROBE = 0.01
@@ -27,13 +27,13 @@ class Mode:
         return float(np.linalg.norm(np.linalg.solve(self.factor, point - self.point)))
 
 
-def climb(model: Model, point: Array, factor: Array) -> Mode:
+def climb(target: Target, point: Array, factor: Array) -> Mode:
     """Newton's method, in coordinates that each step whitens anew, so units never matter."""
-    height = float(model.log_density(point[None], smooth=True)[0])
-    for _ in range(_MOST_STEPS):
+    height = float(target.log_density(point[None], smooth=True)[0])
+    for _ in range(_MOST_STEPS if len(point) else 0):
         probes = np.vstack([point, point + _PROBE * factor.T])
         with np.errstate(all="ignore"):
-            gradients = model.gradient(probes, 1e-3 * np.linalg.norm(factor, axis=1)) @ factor
+            gradients = target.gradient(probes, 1e-3 * np.linalg.norm(factor, axis=1)) @ factor
         if not np.isfinite(gradients).all():
             factor = factor / 10
             continue
@@ -43,7 +43,7 @@ def climb(model: Model, point: Array, factor: Array) -> Mode:
         rescale = axes / np.sqrt(np.maximum(np.abs(sizes), 0.04))
         factor, slope = factor @ rescale, gradients[0] @ rescale
         trials = point + np.outer(_LENGTHS, factor @ slope)
-        heights = model.log_density(trials, smooth=True)
+        heights = target.log_density(trials, smooth=True)
         point, gain, height = trials[heights.argmax()], heights.max() - height, heights.max()
         if gain < 0.005 and (sizes > 0.25).all() and (sizes < 100).all():
             break

@@ -18,7 +18,7 @@ def collapsing_ties(model: Model, basis: Basis, rng: np.random.Generator) -> Arr
     behaves like σ^(ν(n - k) - (k - r)) near zero. It is unbounded once that power is negative.
     """
     nothing = np.empty(0, dtype=int)
-    if model.hyperparameters[0].is_fixed:
+    if not model.family.has_scale or model.hyperparameters[0].is_fixed:
         return nothing
     n, p = model.x.shape
     y = model.design.y - model.offset

@@ -13,11 +13,13 @@ from naismith.steps.job import Job, write_json
 
 def run(job: Job) -> None:
     name, layout = job["study"], job.layout
+    data, outlines = pd.read_pickle(layout.data_sample(name))
     subject = Subject(
         StudyResults(layout, name, job["models"]),
         Wording.parse(job["wording"]),
         job["interval"],
-        pd.read_pickle(layout.data_sample(name)),
+        data,
+        outlines,
         has_predictions="predict" in job.content,
     )
     write_json(asdict(write_section(subject, layout.figures(name))), layout.section(name))

@@ -1,13 +1,15 @@
 """Write one model's verdict and tables. A failed model gets only those that explain its failure."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from naismith.analysis import checks, modes, outliers, prediction
+from naismith.analysis import checks, latent, likelihood, modes, outliers, prediction
 from naismith.analysis.evidence import evidence, improper_priors
 from naismith.analysis.loo import loo
+from naismith.data.design import Sweep
 from naismith.fitting.chains import Run, mixing_of
 from naismith.fitting.diagnostics import summarise
 from naismith.fitting.posterior import Posterior
@@ -24,6 +26,10 @@ _ANALYSES = {
     "prior_checks": checks.COLUMNS,
     "replicates": checks.CURVE_COLUMNS,
     "effects": prediction.EFFECT_COLUMNS,
+    "maximum_likelihood": likelihood.COLUMNS,
+    "latent": latent.COLUMNS,
+    "correlations": latent.CORRELATION_COLUMNS,
+    "variogram": latent.VARIOGRAM_COLUMNS,
 }
 
 
@@ -44,9 +50,8 @@ def run(job: Job) -> None:
     tables["summary"] = summarise(posterior.named, job["interval"]).reset_index()
     tables["samplers"] = posterior.agreement
     if not posterior.problems:
-        found, more = _analyse(posterior, job["interval"])
-        sweeps = pd.read_pickle(job.layout.sweeps(job["study"]))[settings.formula]
-        found["effects"] = prediction.effects(posterior, sweeps, job["interval"])
+        sweeps = pd.read_pickle(job.layout.sweeps(job["study"]))[settings.recipe]
+        found, more = _analyse(posterior, sweeps, job["interval"])
         tables, record = tables | found, record | more
     for table_name, table in tables.items():
         write_table(table, job.model_file(f"{table_name}.csv"))
@@ -54,22 +59,33 @@ def run(job: Job) -> None:
 
 
 def _analyse(
-    posterior: Posterior, interval: float
+    posterior: Posterior, sweeps: Sequence[Sweep], interval: float
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     model, left_out = posterior.model, loo(posterior)
     after = checks.posterior_checks(posterior, left_out, interval)
-    before = checks.prior_checks(model, posterior.seed, interval)
+    before = checks.prior_checks(posterior, interval)
+    classical, values = (
+        likelihood.maximum_likelihood(model, interval),
+        latent.latent_values(posterior, interval),
+    )
     tables = {
         "outliers": outliers.outliers(model, left_out),
         "modes": modes.modes(posterior),
         "checks": after.table,
         "prior_checks": before.table,
-        "replicates": pd.concat([part.curves for part in (after, before) if len(part.curves)]),
+        "replicates": pd.concat([after.curves, *[before.curves] * bool(len(before.curves))]),
+        "effects": prediction.effects(posterior, sweeps, interval),
+        "maximum_likelihood": classical.table,
+        "latent": values,
+        "correlations": latent.correlations(posterior),
+        "variogram": latent.variogram(posterior, values, interval),
     }
     record = {
         "loo": {key: finite(getattr(left_out, key)) for key in ("elpd", "se", "p_loo", "error")},
         "evidence": None if improper_priors(model) else asdict(evidence(posterior)),
         "prior_check_skipped": before.skipped,
+        "maximum_likelihood": {key: finite(value) for key, value in classical.fit.items()},
+        "separation": classical.separation,
     }
     return tables, record
 

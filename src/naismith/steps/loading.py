@@ -14,7 +14,7 @@ from naismith.steps.job import Job
 
 def load_models(job: Job) -> dict[str, Model]:
     designs = pd.read_pickle(job.layout.designs(job["study"]))
-    return {name: build_model(designs[own.formula], own) for name, own in job.models.items()}
+    return {name: build_model(designs[own.recipe], own) for name, own in job.models.items()}
 
 
 def load_posterior(job: Job, name: str, model: Model) -> Posterior:

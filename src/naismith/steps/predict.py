@@ -14,10 +14,10 @@ from naismith.steps.prepare import prepared_study
 def run(job: Job) -> None:
     name, table = job["model"], pd.DataFrame(columns=prediction.COLUMNS)
     settings, prepared = job.models[name], prepared_study(job)
-    model = build_model(prepared.designs[settings.formula], settings)
+    model = build_model(prepared.designs[settings.recipe], settings)
     for posterior in load_passed(job, {name: model}).values():
         new = prepared.new_rows(
-            settings.formula, Source.parse(job["predict"]["source"]), job["seed"]
+            settings.recipe, Source.parse(job["predict"]["source"]), job["seed"]
         )
         table = prediction.predict(posterior, new, job["interval"])
     write_table(table, job.model_file("predictions.csv"))

@@ -7,7 +7,7 @@ from naismith.errors import InputError, located, unknown
 from naismith.plan import Plan
 from naismith.quarto import find_quarto
 
-_READS_SETTINGS = ("prepare", "fit", "predict", "vary", "describe")
+_READS_SETTINGS = ("prepare", "fit", "predict", "vary", "resample", "describe")
 
 
 def preflight(plan: Plan, pending: Collection[tuple[str, Mapping[str, str]]]) -> None:
@@ -22,15 +22,21 @@ def preflight(plan: Plan, pending: Collection[tuple[str, Mapping[str, str]]]) ->
 
 
 def check_study(study: Study, seed: int) -> None:
+    from naismith.analysis import bootstrap
+    from naismith.fitting import methods
     from naismith.model.study import checked_models, prepare_study
 
     prepared = prepare_study(study, study.data, seed)
-    checked_models(study, prepared.designs)
+    for name, model in checked_models(study, prepared.designs).items():
+        with located(f"model {name!r}"):
+            methods.refuse_unsuited(model, study.resolved[name].samplers)
+    if study.bootstrap:
+        bootstrap.refuse_unsuited(prepared.designs[study.recipes[0]], study.bootstrap)
     for column in study.columns:
         if column not in prepared.table.frame:
             raise InputError(
                 f"columns: {unknown('column of the formula', column, prepared.table.frame)}"
             )
     if study.predict:
-        for formula in prepared.designs:
-            prepared.new_rows(formula, study.predict, seed)
+        for recipe in prepared.designs:
+            prepared.new_rows(recipe, study.predict, seed)

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from naismith.config.study import Study
+from naismith.data.structures import Areas
 from naismith.data.sweeps import sweeps
 from naismith.model.study import PreparedStudy, prepare_study
 from naismith.steps.job import Job, finite, write_json
@@ -21,10 +22,15 @@ def run(job: Job) -> None:
     prepared, written = prepared_study(job), job["rows"]["study"]
     table, frame = prepared.table, prepared.table.frame
     pd.to_pickle(prepared.designs, job.layout.designs(job["study"]))
-    swept = {formula: sweeps(frame, encoder) for formula, encoder in prepared.encoders.items()}
+    swept = {recipe: sweeps(frame, encoder) for recipe, encoder in prepared.encoders.items()}
     pd.to_pickle(swept, job.layout.sweeps(job["study"]))
     sample = frame.sample(min(len(frame), _PLOTTED_ROWS), random_state=0).sort_index()
-    sample.to_pickle(job.layout.data_sample(job["study"]))
+    structures = [own for design in prepared.designs.values() for own in design.structures]
+    maps = [own for own in structures if isinstance(own, Areas) and own.outlines]
+    outlines = {
+        name: rings for own in maps for name, rings in zip(own.levels, own.outlines, strict=True)
+    }
+    pd.to_pickle((sample, outlines), job.layout.data_sample(job["study"]))
     record = {
         "path": written["data"].get("path"),
         "simulated": written["data"].get("simulate"),
@@ -42,4 +48,8 @@ def _description(column: pd.Series) -> dict[str, Any]:
     if pd.api.types.is_float_dtype(column):
         figures = column.agg(["min", "median", "mean", "max", "std"]).rename({"std": "sd"})
         return {str(name): finite(value) for name, value in figures.items()}
-    return {"levels": {str(level): int(count) for level, count in column.value_counts().items()}}
+    counts = column.value_counts()
+    return {
+        "distinct": len(counts),
+        "levels": {str(level): int(n) for level, n in counts[:100].items()},
+    }

@@ -28,4 +28,4 @@ def _study(job: Job, name: str) -> dict[str, Any]:
     for model in Study.parse(job["studies"][name]).resolved:
         record = json.loads(job.layout.model_file(name, model, "model.json").read_bytes())
         seeds[model] = {run["sampler"]: run["seeds"] for run in record["runs"]}
-    return {"data_sha256": job["hashes"][name], "seeds": seeds, "settings": job["studies"][name]}
+    return {**job["hashes"][name], "seeds": seeds, "settings": job["studies"][name]}

@@ -10,8 +10,10 @@ from naismith.steps.loading import load_evidence, load_models, load_passed
 def run(job: Job) -> None:
     models = load_models(job)
     changes, posteriors = grid(job["sensitivity"], models.values()), load_passed(job, models)
+    # The evidence is dear, and with one model there is no Bayes factor to spend it on.
+    baselines = {name: load_evidence(job, name) for name in posteriors if len(posteriors) > 1}
     points = {
-        name: along_grid(fit, job.models[name], load_evidence(job, name), changes, job["interval"])
+        name: along_grid(fit, job.models[name], baselines.get(name), changes, job["interval"])
         for name, fit in posteriors.items()
     }
     factors = bayes_factors(changes, points, {name: models[name] for name in posteriors})

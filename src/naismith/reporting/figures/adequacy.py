@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from naismith.arrays import evenly
+from naismith.errors import listed
 from naismith.reporting.figures.canvas import (
     BLUE,
     GREY,
@@ -37,7 +38,14 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
         panel.margins(0.08)
         _name_rows(panel, flagged[:_MOST_LABELS], along)
         title = short(model.name) if len(subject.study.models) > 1 else ""
-        xlabel = short(f"Fitted {subject.response(model)}", 40) if along == "fitted" else "Row"
+        xlabel = (
+            short(
+                f"Fitted {subject.outcome(model) if model.record['outcomes'] else subject.response(model)}",
+                40,
+            )
+            if along == "fitted"
+            else "Row"
+        )
         panel.set(title=title, xlabel=xlabel, ylabel="Residual")
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
     return gallery.add(
@@ -66,26 +74,61 @@ def _name_rows(panel: Axes, rows: pd.DataFrame, along: str) -> None:
 
 
 def replicates(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
-    curves = model.table("replicates")
-    sources = [source for source in ("posterior", "prior") if (curves["source"] == source).any()]
-    figure, axes = panels(len(sources) + 1)
-    observed = curves[curves["source"] == "observed"]
-    for panel, source in zip(axes, sources, strict=False):
-        simulated = curves[curves["source"] == source].pivot(
-            index="level", columns="replicate", values="value"
-        )
-        panel.plot(simulated.to_numpy(), simulated.index, color=BLUE, alpha=0.25, lw=0.6)
-        panel.plot(observed["value"], observed["level"], color=INK, marker=".", markersize=2)
-        _frame(panel, observed["value"].to_numpy(), simulated.to_numpy())
-        panel.set(title=f"From the {source}", xlabel=short(subject.response(model)))
-    axes[0].set_ylabel("Share of rows below")
+    curves = dict(list(model.table("replicates").groupby(["curve", "source"], sort=False)))
+    shown = [(curve, source) for curve, source in curves if source != "observed"]
+    figure, axes = panels(len(shown) + 1, across=4)
+    for panel, (curve, source) in zip(axes, shown, strict=False):
+        observed = curves[curve, "observed"].set_index("level")["value"]
+        simulated = curves[curve, source].pivot(index="level", columns="replicate", values="value")
+        panel.set(title=f"From the {source}", xlabel=short(subject.response(model), 24))
+        _CURVES[curve](panel, observed, simulated)
     _pit(axes[-1], model.table("outliers")["pit"].to_numpy())
+    kinds = listed(dict.fromkeys(_CURVE_NAMES[curve] for curve, _ in shown))
     caption = (
-        f"The data (black) over data sets replicated{subject.under(model)} (blue). Last, how far "
-        "the leave-one-out PIT values are from uniform: a calibrated model stays in the 95% band."
+        f"The data (black) over data sets replicated{subject.under(model)} (blue), as {kinds}. Last, "
+        "how far the leave-one-out PIT values are from uniform: a calibrated model stays in the "
+        "95% band."
     )
-    alt = "Cumulative distributions of real and replicated data, and the LOO-PIT curve."
+    alt = f"Real and replicated data as {kinds}, and the LOO-PIT curve."
     return gallery.add(figure, f"{model.name}-checks", caption, alt)
+
+
+def _quantiles(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
+    panel.plot(simulated.to_numpy(), simulated.index, color=BLUE, alpha=0.25, lw=0.6)
+    panel.plot(observed, observed.index, color=INK, marker=".", markersize=2)
+    panel.set_ylabel("Share of rows below")
+    _frame(panel, observed.to_numpy(), simulated.to_numpy())
+
+
+def _rootogram(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
+    """The last bin holds every larger count."""
+    panel.plot(simulated.index, np.sqrt(simulated.to_numpy()), color=BLUE, alpha=0.2, lw=0.6)
+    panel.plot(observed.index, np.sqrt(observed), color=INK, marker="o", markersize=2.5, lw=0.8)
+    panel.locator_params(axis="x", integer=True)
+    panel.set_ylabel("√ rows")
+
+
+def _calibration(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
+    panel.plot(
+        simulated.index,
+        simulated.to_numpy(),
+        color=BLUE,
+        alpha=0.2,
+        lw=0.6,
+        marker=".",
+        markersize=2,
+    )
+    panel.plot(observed.index, observed, color=INK, marker="o", markersize=2.5, lw=0.8)
+    panel.plot(observed.index, observed.index, color=GREY, linestyle="--", lw=0.6)
+    panel.set(xlabel="Fitted probability", ylabel="Share of events")
+
+
+_CURVES = {"quantiles": _quantiles, "frequencies": _rootogram, "calibration": _calibration}
+_CURVE_NAMES = {
+    "quantiles": "cumulative distributions",
+    "frequencies": "a rootogram",
+    "calibration": "a calibration curve",
+}
 
 
 def _frame(panel: Axes, observed: np.ndarray, simulated: np.ndarray) -> None:

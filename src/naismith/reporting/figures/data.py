@@ -24,19 +24,32 @@ _MOST_COLUMNS, _MOST_LEVELS, _MOST_MODELS = 6, 12, 3
 
 
 def data(subject: Subject, gallery: Gallery) -> Markdown:
-    response = next(iter(subject.study.models.values())).record["response_columns"][0]
-    frame, name = subject.data, subject.axis(response)
-    others = [column for column in frame if column != response][: _MOST_COLUMNS - 1]
+    frame, columns = subject.data, subject.study.record["columns"]
+    response, *others = (name for name in frame if columns[name].get("distinct", 0) <= _MOST_LEVELS)
+    name, others = subject.axis(response), others[: _MOST_COLUMNS - 1]
     figure, (first, *rest) = panels(1 + len(others))
-    first.hist(frame[response], bins=int(np.clip(2 * len(frame) ** 0.5, 10, 40)), color=GREY)
+    heights = frame[response]
+    if (
+        outcomes := _commonest(heights)
+        if "levels" in columns[response] or heights.nunique() == 2
+        else []
+    ):
+        counts = heights.astype(object).map(level_name).value_counts()
+        first.bar(range(len(outcomes)), counts[outcomes], 0.6, color=GREY)
+        heights = _places(first, heights, outcomes)
+    else:
+        first.hist(heights, bins=int(np.clip(2 * len(frame) ** 0.5, 10, 40)), color=GREY)
     first.set(xlabel=short(name), ylabel="Rows")
     for panel, column in zip(rest, others, strict=True):
-        is_numeric = pd.api.types.is_float_dtype(frame[column])
-        levels = [] if is_numeric else _commonest(frame[column])
-        dots(panel, _places(panel, frame[column], levels), frame[response])
-        panel.set(xlabel=short(subject.axis(column)), ylabel=short(name, 26))
+        levels = _commonest(frame[column]) if "levels" in columns[column] else []
+        dots(panel, _places(panel, frame[column], levels), heights)
+        panel.set(xlabel=short(subject.axis(column)), ylabel="" if outcomes else short(name, 26))
+        if outcomes:
+            panel.set_yticks(range(len(outcomes)), [short(level, 12) for level in outcomes])
     sampled = len(frame) < subject.study.record["used_rows"]
-    caption = f"The distribution of {name}" + ", and its relation to each predictor" * bool(others)
+    caption = f"The distribution of {name}" + ", and its relation to the other columns" * bool(
+        others
+    )
     caption += f", in a random sample of {len(frame):,} rows." if sampled else "."
     return gallery.add(figure, "data", caption, f"A histogram and scatter plots of {name}.")
 
@@ -45,35 +58,44 @@ def effects(subject: Subject, gallery: Gallery) -> Markdown:
     leading = subject.leading
     if leading is None or leading.table("effects").empty:
         return Markdown("")
-    models = [m for m in subject.ranked if m.record["response"] == leading.record["response"]]
+    models = subject.like(leading)
     columns = list(leading.table("effects").groupby("column", sort=False))
     figure, axes = panels(len(columns), height=2.3, sharey=True)
     for panel, (column, curve) in zip(axes, columns, strict=True):
-        _partial_residuals(panel, subject, leading, str(column), curve)
+        _rows_over(panel, subject, leading, str(column), curve)
         for index, model in enumerate(models[:_MOST_MODELS]):
             own = model.table("effects")
             _band(panel, own[own["column"] == column], model.name, index)
         panel.set_xlabel(short(subject.axis(str(column))))
-    axes[0].set_ylabel(short(subject.response(leading), 30))
+    axes[0].set_ylabel(short(subject.expectation(leading), 30))
     legend(figure, axes)
     caption = f"The expected response along each predictor, with its {subject.interval_name}."
     if len(columns) > 1:
-        caption += (
-            " The other predictors stand at their median or commonest level. Each dot is a row’s "
-            f"residual{subject.under(leading)}, added to that curve."
-        )
+        caption += " The other predictors stand at their median or commonest level."
+    if leading.record["terms"]:
+        caption += " Latent terms are held at zero."
+    if leading.record["is_discrete"]:
+        caption += " The dots are the data."
+    elif len(columns) > 1 or leading.record["terms"]:
+        caption += f" Each dot is a row’s residual{subject.under(leading)}, added to that curve."
     return gallery.add(figure, "effects", caption, "Fitted curves with bands, over the data.")
 
 
-def _partial_residuals(
+def _rows_over(
     panel: Axes, subject: Subject, model: ModelResults, column: str, curve: pd.DataFrame
 ) -> None:
     values = subject.data[column]
     levels = list(curve["category"]) if curve["category"].ne("").any() else []
     places = _places(panel, values, levels)
-    residuals = model.table("outliers").set_index("row").loc[values.index, "residual"]
+    rows = model.table("outliers").set_index("row").loc[values.index]
     along = np.interp(np.round(places) if levels else places, curve["value"], curve["mean"])
-    dots(panel, places, along + residuals, GREY)
+    is_discrete = model.record["is_discrete"]
+    dots(
+        panel,
+        places,
+        rows["observed"] / rows["exposure"] if is_discrete else along + rows["residual"],
+        GREY,
+    )
 
 
 def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from naismith.arrays import Array, evenly
-from naismith.reporting.figures.canvas import Gallery, dots, legend, panels, series, short
+from naismith.reporting.figures.canvas import INK, Gallery, dots, legend, panels, series, short
 from naismith.reporting.markup import Markdown
 from naismith.reporting.subject import Subject, clearest, free_coefficients, shown_parameters
 from naismith.results import ModelResults
@@ -50,8 +50,7 @@ def joint(subject: Subject, gallery: Gallery) -> Markdown:
         (model, run["sampler"])
         for model in subject.study.passed
         for run in model.record["runs"]
-        if {x, y} <= set(model.record["free"])
-        and model.record["response"] == leading.record["response"]
+        if {x, y} <= set(model.record["free"]) and model in subject.like(leading)
     ][:6]
     figure, axes = panels(len(runs), height=2.2, sharex=True, sharey=True)
     for panel, (model, sampler) in zip(axes, runs, strict=True):
@@ -101,3 +100,14 @@ def _trace_and_ranks(above: Axes, below: Axes, draws: Array, seeds: list[int]) -
     above.set_xlabel("Draw")
     above.locator_params(axis="x", nbins=3)
     below.set(xlabel="Rank", ylim=(0, max(2, below.get_ylim()[1])))
+
+
+def resamples(subject: Subject, gallery: Gallery) -> Markdown:
+    rows, found = subject.study.table("bootstrap"), subject.study.table("resamples")
+    figure, axes = panels(len(rows))
+    for panel, row in zip(axes, rows.itertuples(), strict=True):
+        panel.hist(found.loc[found["statistic"] == row.statistic, "value"], 40, alpha=0.5)
+        panel.axvline(row.estimate, color=INK, linestyle="--", lw=0.8)
+        panel.set(xlabel=short(row.statistic), ylabel="Resamples")
+    caption = "The bootstrap distribution of each statistic. The dashed line is the sample’s own."
+    return gallery.add(figure, "bootstrap", caption, "A histogram for each statistic.")

@@ -20,7 +20,7 @@ def estimates(subject: Subject, gallery: Gallery) -> Markdown:
     if leading is None or not names or grid.empty:
         return Markdown("")
     settings = grid["setting"].unique()[:_MOST_SETTINGS]
-    models = [m for m in subject.ranked if m.record["response"] == leading.record["response"]]
+    models = subject.like(leading)
     across = len(names) if len(names) > 1 else len(settings)
     figure, axes = panels(len(settings) * len(names), across, height=1.6 if across > 1 else 2.2)
     pairs = [(setting, name) for setting in settings for name in names]

@@ -70,7 +70,7 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
         ]
         if failed:
             is_leading |= model is subject.leading
-            advice = dict.fromkeys(statistic.advice for statistic in failed if statistic.advice)
+            advice = _overdispersion(model) or dict.fromkeys(s.advice for s in failed if s.advice)
             sentences += [
                 f"The {model.name} model fails to reproduce {listed((s.name for s in failed), 9)}.",
                 *advice,
@@ -85,6 +85,36 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
         yield Finding("Model checks", " ".join(sentences), "caution" if is_leading else "note")
     elif subject.ranked:
         yield Finding("Model checks", "Every posterior predictive check passes.")
+
+
+def _overdispersion(model: ModelResults) -> list[str]:
+    found = model.table("checks").query(
+        "statistic == 'dispersion' and not passes and p_value < 0.5"
+    )
+    remedy = {
+        "poisson": "Use the negative binomial family.",
+        "binomial": "A random intercept for each row would allow for it.",
+    }.get(model.record["family"], "")
+    return [
+        f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
+        f"allows, so its intervals are too narrow. {remedy}".strip()
+        for ratio in found["observed"]
+    ]
+
+
+def separation(subject: Subject) -> Iterator[Finding]:
+    for model in subject.ranked:
+        if found := model.record["separation"]:
+            total, names = subject.study.record["used_rows"], found["parameters"]
+            kind = "complete" if found["rows"] == total else "quasi-complete"
+            yield Finding(
+                "Separation",
+                f"There is {kind} separation{subject.under(model)}: "
+                f"{listed(subject.parameter(model, name) for name in names)} can fit "
+                f"{found['rows']:,} of the {total:,} rows perfectly by growing without limit. "
+                "No maximum-likelihood estimate exists, and only the prior bounds that growth.",
+                "caution",
+            )
 
 
 def left_out_rows(subject: Subject) -> Iterator[Finding]:

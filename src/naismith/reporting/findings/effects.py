@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from naismith.reporting import numbers
@@ -11,6 +12,7 @@ from naismith.reporting.subject import Subject, clearest, free_coefficients
 from naismith.results import ModelResults
 
 MOST_EFFECTS = 5
+_RATIOS = {"logit": "an odds ratio", "log": "a rate ratio"}
 
 
 def effects(subject: Subject) -> Iterator[Finding]:
@@ -33,6 +35,8 @@ def effects(subject: Subject) -> Iterator[Finding]:
             f"The errors have {numbers.rounded(nu['median'], nu['mcse_median'])} degrees of "
             f"freedom ({subject.interval_name} {numbers.bounds(nu)}); fewer mean heavier tails."
         )
+    if outcomes := model.record["outcomes"]:
+        sentences.insert(0, f"The event is {outcomes[1]}, as opposed to {outcomes[0]}.")
     if sentences:
         yield Finding(f"Estimates{subject.under(model)}", " ".join(sentences), "answer")
 
@@ -40,7 +44,9 @@ def effects(subject: Subject) -> Iterator[Finding]:
 def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
     effect, row = model.record["effects"][name], model.parameter(name)
     if not (column := effect["column"]):
-        return f"The coefficient of {name} is {_quoted(subject, row)}{_doubt(row)}."
+        ratio = _RATIOS.get(model.record["link"])
+        more = f", which is {ratio} of {_ratio(subject, row, 1)}" if ratio else ""
+        return f"The coefficient of {name} is {_quoted(subject, row)}{more}{_doubt(row)}."
     label, step = subject.label(column), 1.0
     if effect["level"]:
         opening = f"Having {label} {effect['level']} rather than {effect['baseline']}"
@@ -56,6 +62,11 @@ def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
 
 def _outcome(subject: Subject, model: ModelResults, row: pd.Series, step: float) -> str:
     response, column = model.record["response"], model.record["response_columns"][0]
+    if model.record["link"] != "identity":
+        measure = "odds" if model.record["link"] == "logit" else "rate"
+        return (
+            f"multiplies the {measure} of {subject.outcome(model)} by {_ratio(subject, row, step)}"
+        )
     if response == f"log({column})":
         return f"multiplies the typical {subject.label(column)} by {_ratio(subject, row, step)}"
     name, unit = subject.response(model), ""
@@ -69,16 +80,24 @@ def _outcome(subject: Subject, model: ModelResults, row: pd.Series, step: float)
 
 
 def _ratio(subject: Subject, row: pd.Series, step: float) -> str:
-    median = numbers.from_log(step * row["median"], step * row["mcse_median"])
-    lower, upper = (
-        numbers.from_log(step * row[end], step * row["mcse_interval"]) for end in ("lower", "upper")
-    )
+    error = step * max(row["mcse_median"], row["mcse_interval"] / 2)
+    median = numbers.from_log(step * row["median"], error)
+    lower, upper = (numbers.from_log(step * row[end], error) for end in ("lower", "upper"))
     return f"{median} ({subject.interval_name} {lower} to {upper})"
 
 
 def _centre(subject: Subject, model: ModelResults) -> str:
-    quoted = _quoted(subject, model.parameter("Intercept"))
-    return f"The centre of {subject.response(model)} is {quoted}."
+    row, link = model.parameter("Intercept"), model.record["link"]
+    typical = " at a typical level" * bool(model.record["terms"])
+    if link == "log":
+        return f"The rate of {subject.outcome(model)}{typical} is {_ratio(subject, row, 1)}."
+    if link == "logit":
+        chance = 1 / (1 + np.exp(-row[["median", "lower", "upper"]].astype(float)))
+        error = row["mcse_interval"] / 2 * chance["median"] * (1 - chance["median"])
+        median, lower, upper = (numbers.rounded(value, error) for value in chance)
+        within = f"({subject.interval_name} {lower} to {upper})"
+        return f"The probability of {subject.outcome(model)}{typical} is {median} {within}."
+    return f"The centre of {subject.response(model)} is {_quoted(subject, row)}."
 
 
 def _quoted(subject: Subject, row: pd.Series) -> str:

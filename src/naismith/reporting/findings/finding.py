@@ -9,7 +9,3 @@ class Finding:
     topic: str
     text: str  # plain, so that it prints in a terminal too
     kind: Literal["answer", "note", "caution", "failure"] = "note"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -14,6 +14,9 @@ METHODS = {
     "exact": "independent exact draws",
     "independence": "independence Metropolis-Hastings",
     "gibbs": "Gibbs sampling",
+    "polya_gamma": "Gibbs sampling with Pólya-Gamma augmentation",
+    "scale_mixture": "Gibbs sampling of mixing precisions, with the field integrated out",
+    "hamiltonian": "Hamiltonian Monte Carlo on a whitened field",
     "metropolis": "random-walk Metropolis",
     "orthogonal_metropolis": "random-walk Metropolis on orthogonalised coefficients",
 }

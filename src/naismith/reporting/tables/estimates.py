@@ -12,7 +12,7 @@ from naismith.reporting.subject import Subject
 from naismith.results import ModelResults
 
 _FIGURES = {"Minimum": "min", "Median": "median", "Mean": "mean", "Maximum": "max", "SD": "sd"}
-_PREDICTED_ROWS = 10
+_PREDICTED_ROWS = 6
 
 
 def data(subject: Subject) -> Markdown:
@@ -23,7 +23,7 @@ def data(subject: Subject) -> Markdown:
             factors.append(
                 {
                     "Column": subject.label(name),
-                    "Levels": f"{len(levels):,}",
+                    "Levels": f"{column['distinct']:,}",
                     "Commonest levels (rows)": counts,
                 }
             )
@@ -74,6 +74,48 @@ def summary(subject: Subject, model: ModelResults) -> Markdown:
     return table(rows, caption)
 
 
+def maximum_likelihood(subject: Subject, model: ModelResults) -> Markdown:
+    fit = model.record["maximum_likelihood"]
+    if not fit:
+        return Markdown("")
+    rows = (
+        {
+            "Parameter": subject.parameter(model, row.parameter),
+            "Estimate": rounded(row.estimate, row.se / 300),
+            "SE": rounded(row.se, row.se / 300),
+            "z": fixed(row.z, 2),
+            "p": numbers.probability(row.p_value, 4),
+            f"Wald {subject.interval_name}": numbers.interval(row.lower, row.upper, row.se / 100),
+            "Posterior mean": numbers.estimate(model.parameter(row.parameter)),
+        }
+        for row in model.table("maximum_likelihood").itertuples()
+    )
+    shape = f", at a dispersion of {plain(fit['dispersion'])}" if "dispersion" in fit else ""
+    return table(
+        rows,
+        f"Maximum likelihood{subject.under(model)}. The log-likelihood is "
+        f"{fixed(fit['log_likelihood'], 3)}, the deviance {fixed(fit['deviance'], 2)} and Pearson’s "
+        f"χ² {fixed(fit['pearson'], 2)}, on {fixed(fit['residual_df'], 0)} degrees of freedom{shape}.",
+    )
+
+
+def bootstrap(subject: Subject) -> Markdown:
+    rows = (
+        {
+            "Statistic": row.statistic,
+            "Estimate": plain(row.estimate, 5),
+            "Standard error": plain(row.se, 2),
+            subject.interval_name: MISSING
+            if row.method == "withheld"
+            else numbers.interval(row.lower, row.upper, row.se / 20),
+            "Method": row.method,
+            "Resamples equal to the estimate": f"{row.share_at_estimate:.1%}",
+        }
+        for row in subject.study.table("bootstrap").itertuples()
+    )
+    return table(rows, "The bootstrap.")
+
+
 def modes(subject: Subject, model: ModelResults) -> Markdown:
     rows = (
         {"Parameter": subject.parameter(model, str(name))}
@@ -107,11 +149,12 @@ def comparison(subject: Subject) -> Markdown:
 def predictions(subject: Subject) -> Markdown:
     def cells(model: ModelResults, row: pd.Series) -> dict[str, Any]:
         error = (row["upper"] - row["lower"]) / 100
+        error = max(error, 2) if model.record["is_discrete"] else error
         return {
             "Row": int(row["row"]),
             "Model": model.name,
             "Response": subject.response(model),
-            "Expected": rounded(row["mean"], error / 3),
+            "Expected": rounded(row["mean"], row["sd"] / 40),
             f"{subject.interval_name} of a new observation": numbers.interval(
                 row["lower"], row["upper"], error
             ),

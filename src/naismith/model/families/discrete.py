@@ -1,0 +1,78 @@
+"""What the families for counts share. Their log-likelihoods are concave in eta."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy import special
+
+from naismith.arrays import Array
+from naismith.data.design import Design
+from naismith.errors import InputError, rows_listed
+from naismith.model.families.base import Family
+
+MAX_COUNT = 1e12
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
+_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+
+
+class Discrete(Family):
+    is_discrete = True
+
+    @abstractmethod
+    def variance(self, eta: Array, *given: Array) -> Array: ...
+
+    def predictive(self, eta: Array, *given: Array) -> Array:
+        each = zip(*(part.T for part in np.broadcast_arrays(eta, *given)), strict=True)
+        return np.column_stack([self.simulate(np.random.default_rng(0), *row) for row in each])
+
+    def blurred(self, y: Array, mean: Array, variance: Array, *given: Array) -> tuple[Array, Array]:
+        """Gauss-Hermite quadrature, centred on the peak of the Normal times the likelihood."""
+        peak = mean
+        for _ in range(40):
+            slope = self._score(y, peak, *given) - (peak - mean) / variance
+            precision = self.information(y, peak, *given) + 1 / variance
+            peak = peak + np.clip(slope / precision, -1, 1)
+            if (slope**2 < 0.01 * precision).all():
+                break
+        log_mass, rough_cdf = np.full(mean.shape, -np.inf), np.zeros(mean.shape)
+        for node, weight in zip(_NODES, _WEIGHTS, strict=True):
+            eta = peak + node / np.sqrt(precision)
+            ratio = 0.5 * (node**2 - (eta - mean) ** 2 / variance - np.log(variance * precision))
+            log_mass = np.logaddexp(
+                log_mass, np.log(weight) + ratio + self.log_likelihood(y, eta, *given)
+            )
+            rough_cdf += weight * self.cdf(y, mean + node * np.sqrt(variance), *given)
+        # A large count makes the CDF a step between two nodes, but is itself nearly Normal.
+        sharpness = variance * precision - 1
+        z = (
+            (peak - mean)
+            * (1 + 1 / np.maximum(sharpness, 1))
+            / np.sqrt(variance * (1 + 1 / np.maximum(sharpness, 1)))
+        )
+        low_end, high_end = self._ends(y, *given)
+        cdf = np.where(sharpness > 3, special.ndtr(z) + 0.5 * np.exp(log_mass), rough_cdf)
+        cdf = np.where(low_end, np.exp(log_mass), np.where(high_end, 1, cdf))
+        return log_mass, np.clip(cdf, np.exp(log_mass), 1)
+
+    def open_ends(self, design: Design) -> tuple[Array, Array]:
+        return self._ends(design.y, design.known)
+
+    @abstractmethod
+    def _ends(self, y: Array, *given: Array) -> tuple[Array, Array]:
+        """Where y is the least value possible, and where it is the greatest."""
+
+    @abstractmethod
+    def _score(self, y: Array, eta: Array, *given: Array) -> Array: ...
+
+
+def refuse_non_counts(values: Array, name: str, design: Design, least: int = 0) -> None:
+    faults = {
+        "is negative" if least == 0 else f"is below {least}": values < least,
+        "is not a whole number": values != np.round(values),
+        f"is above the limit of {MAX_COUNT:g}": values > MAX_COUNT,
+    }
+    for fault, wrong in faults.items():
+        if wrong.any():
+            raise InputError(
+                f"{name} must be a count, but {fault} in {rows_listed(design.rows[wrong])}"
+            )

@@ -1,0 +1,35 @@
+"""What a bootstrap study found."""
+
+from collections.abc import Iterator
+
+from naismith.reporting import numbers
+from naismith.reporting.findings.finding import Finding
+from naismith.reporting.subject import Subject
+
+_NAMES = {"min": "minimum", "max": "maximum", "sd": "standard deviation"}
+
+
+def statistics(subject: Subject) -> Iterator[Finding]:
+    column = next(iter(subject.data))
+    for row in subject.study.table("bootstrap").itertuples():
+        name = _NAMES.get(row.statistic, row.statistic)
+        estimate = numbers.rounded(row.estimate, row.se / 40)
+        opening = f"The {name} of {subject.label(column)} is {estimate}{subject.unit(column)}"
+        if row.method != "withheld":
+            within = numbers.interval(row.lower, row.upper, row.se / 20)
+            yield Finding(
+                name.capitalize(),
+                f"{opening}, with a standard error of {numbers.plain(row.se, 2)} "
+                f"({row.method} {subject.interval_name} {within}).",
+                "answer",
+            )
+            continue
+        yield Finding(name.capitalize(), f"{opening}. Its interval is withheld.", "answer")
+        yield Finding(
+            "Bootstrap failure",
+            f"For the {name}, {row.share_at_extreme:.0%} of the resamples pile up on one value at "
+            "the edge of their range. A resample can hold no value beyond those observed, so it "
+            "cannot show how this statistic varies between samples, and neither its interval nor "
+            "its standard error can be trusted.",
+            "caution",
+        )

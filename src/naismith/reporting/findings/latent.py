@@ -1,0 +1,102 @@
+"""What the groups, the Gaussian process or the map contribute."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from naismith.errors import listed
+from naismith.reporting import numbers
+from naismith.reporting.findings.finding import Finding
+from naismith.reporting.subject import Subject
+from naismith.results import ModelResults
+
+SURE = 0.95
+_SCALES = {"logit": " in the log-odds", "log": " in the log of the rate", "identity": ""}
+
+
+def terms(subject: Subject) -> Iterator[Finding]:
+    """Of the best model that has any."""
+    for model in [model for model in subject.ranked if model.record["terms"]][:1]:
+        for term in model.record["terms"]:
+            scale = _quoted(subject, model, term["parameters"][0], _SCALES[model.record["link"]])
+            topic, text = _WRITERS[term["kind"]](subject, model, term, scale)
+            yield Finding(topic + subject.under(model), text, "answer")
+
+
+def _groups(
+    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+) -> tuple[str, str]:
+    found = model.table("correlations")
+    found = found[found["term"] == term["name"]]
+    levels = [0.5, (1 - subject.interval) / 2, (1 + subject.interval) / 2]
+    median, lower, upper = (
+        numbers.fixed(x, 2) for x in np.interp(levels, found["level"], found["value"])
+    )
+    return "Groups", (
+        f"The {term['levels']:,} levels of {subject.label(term['name'])} differ with a standard "
+        f"deviation of {scale}. Sharing one gives two rows a correlation of {median} "
+        f"({lower} to {upper})."
+    )
+
+
+def _sites(
+    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+) -> tuple[str, str]:
+    unit = " km" if term["is_global"] else subject.unit(term["columns"][0])
+    text = (
+        f"The spatial field has a standard deviation of {scale}, and its correlation fades over "
+        f"a range of {_quoted(subject, model, 'gp.range', unit)}."
+    )
+    if term["is_approximate"]:
+        text += f" With {term['levels']:,} sites, the likelihood is Vecchia’s nearest-neighbour approximation."
+    return "Space", text
+
+
+def _areas(
+    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+) -> tuple[str, str]:
+    values = model.table("latent")
+    values = values[values["term"] == term["name"]].sort_values("mean", ascending=False)
+    high, low = values[values["prob_positive"] > SURE], values[values["prob_positive"] < 1 - SURE]
+    text = f"The areas’ effects have a scale of {scale}."
+    if "car.mixing" in model.record["free"]:
+        text += f" The share of their variance that neighbours have in common is {_quoted(subject, model, 'car.mixing')}."
+    named = f" ({listed(high['category'], 4)})" if len(high) else ""
+    return "Areas", (
+        f"{text} With a probability over {SURE}, {len(high):,} of the {len(values):,} lie above "
+        f"the overall level{named} and {len(low):,} below."
+    )
+
+
+_WRITERS = {"groups": _groups, "sites": _sites, "areas": _areas}
+
+
+def _quoted(subject: Subject, model: ModelResults, name: str, unit: str = "") -> str:
+    """Scales are skewed, so by their median."""
+    row = model.parameter(name)
+    if not row["sd"]:
+        return f"{numbers.estimate(row)}{unit} (fixed)"
+    median = numbers.rounded(row["median"], max(row["mcse_median"], row["mcse_interval"] / 2))
+    return f"{median}{unit} ({subject.interval_name} {numbers.bounds(row)})"
+
+
+def gaps_in_the_map(subject: Subject) -> Iterator[Finding]:
+    """Both can be real, and both are what a misspelt name looks like."""
+    texts = []
+    for model in subject.ranked:
+        for term in (term for term in model.record["terms"] if term["kind"] == "areas"):
+            values = model.table("latent")
+            empty = values.loc[
+                (values["term"] == term["name"]) & (values["count"] == 0), "category"
+            ]
+            if term["islands"]:
+                texts.append(
+                    f"Islands, which borrow nothing from neighbours: {listed(term['islands'])}."
+                )
+            if len(empty):
+                texts.append(
+                    f"Areas with no data, predicted from their neighbours: {listed(empty)}."
+                )
+    if texts:
+        yield Finding("The map", " ".join(dict.fromkeys(texts)))

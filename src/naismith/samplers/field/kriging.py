@@ -1,0 +1,91 @@
+"""Normal errors with one Gaussian process: work with the covariance of the sites' means.
+
+That needs one factorisation where the general field needs three, and admits Vecchia's root.
+"""
+
+import numpy as np
+
+from naismith.arrays import Array
+from naismith.model.families.normal import LOG_ROOT_2PI
+from naismith.model.latent.process import GaussianProcess
+from naismith.model.model import Model
+from naismith.samplers.basis import Basis
+from naismith.samplers.field.marginal import Marginal
+
+_EMPTY = 1e-7  # the relative weight of a site whose rows have been left out
+
+
+def is_kriging(model: Model) -> bool:
+    is_process = [isinstance(term, GaussianProcess) for term in model.terms]
+    return is_process == [True] and model.family.is_gaussian and model.has_gaussian_priors
+
+
+class Kriging(Marginal):
+    def __init__(self, model: Model, basis: Basis) -> None:
+        super().__init__(model)
+        (process,) = model.terms
+        assert isinstance(process, GaussianProcess)
+        self.process, self.basis = process, basis
+        self.origin = basis.conditional(model.spread)[0]
+        z = model.x @ basis.transform
+        columns = np.column_stack([z, model.design.y - model.offset - z @ self.origin])
+        codes, weights = model.design.codes[:, 0], model.design.known**-2
+        self.weights = np.bincount(codes, weights, process.size)
+        self.weights[self.weights == 0] = _EMPTY * weights.min()
+        sums = [np.bincount(codes, weights * column, process.size) for column in columns.T]
+        self.means = np.column_stack(sums) / self.weights[:, None]
+        within = columns - self.means[codes]
+        self.within = (within.T * weights) @ within
+
+    @property
+    def work(self) -> float:
+        return self.process.work + 50 * self.means.size
+
+    def integrated(self, hyper: Array, rng: np.random.Generator | None) -> tuple[Array, Array]:
+        basis, p, variances = self.basis, len(self.origin), self._noise_variances(hyper)
+        grams, log_determinants = self.within / variances[:, None, None], np.empty(len(hyper))
+        for k, (sd, range_) in enumerate(hyper[:, -2:]):
+            root = self.process.root(sd, range_, variances[k] / self.weights)
+            white = root.whiten(self.means)
+            grams[k] += white.T @ white
+            log_determinants[k] = root.log_determinant
+        # The prior joins as rows of pseudo-data, and the last pivot is then the misfit.
+        prior = np.column_stack([np.diag(basis.prior), basis.prior * (basis.centre - self.origin)])
+        grams += prior.T @ prior
+        usable = np.isfinite(log_determinants) & np.isfinite(grams).all(axis=(1, 2))
+        grams[~usable] = np.eye(p + 1)
+        sizes, axes = np.linalg.eigh(grams[:, :p, :p])
+        shift = np.einsum("kij,ki->kj", axes, grams[:, :p, p]) / np.sqrt(sizes)
+        misfit = grams[:, p, p] - (shift**2).sum(axis=1) + np.log(sizes).sum(axis=1)
+        noise = self.process.size * np.log(variances) - np.log(self.weights).sum()
+        constant = self.gaussian_constant(hyper, 0) + basis.log_determinant + p * LOG_ROOT_2PI
+        log_likelihood = constant - 0.5 * (misfit + log_determinants - noise)
+        shift += rng.standard_normal(shift.shape) if rng else 0
+        u = self.origin + np.einsum("kij,kj->ki", axes, shift / np.sqrt(sizes))
+        return u @ basis.transform.T, np.where(usable, log_likelihood, -np.inf)
+
+    def observations(self, states: Array) -> tuple[Array, Array]:
+        """Each site's mean residual from the fixed part, and its noise variance, draws by sites."""
+        p = len(self.origin)
+        u = states[:, :p] @ self.basis.inverse.T - self.origin
+        variances = self._noise_variances(states[:, p:])
+        return self.means[:, p] - u @ self.means[:, :p].T, variances[:, None] / self.weights
+
+    def moments(self, states: Array) -> tuple[Array, Array]:
+        """The mean and variance of the process at each site."""
+        mean, variance = self.observations(states)
+        last = len(self.model.parameters)
+        for k, (sd, range_) in enumerate(states[:, last - 2 : last]):
+            noise = variance[k].copy()
+            pulled, diagonal = self.process.root(sd, range_, noise).precision(mean[k])
+            mean[k] -= noise * pulled
+            variance[k] = noise * np.maximum(1 - noise * diagonal, 1e-15)
+        return mean, variance
+
+    def complete(self, states: Array, rng: np.random.Generator) -> Array:
+        """Each site has its exact distribution, but sites are drawn independently of each other."""
+        mean, variance = self.moments(states)
+        return np.hstack([states, mean + np.sqrt(variance) * rng.standard_normal(mean.shape)])
+
+    def _noise_variances(self, hyper: Array) -> Array:
+        return hyper[:, 0] ** 2 if self.model.family.has_scale else np.ones(len(hyper))

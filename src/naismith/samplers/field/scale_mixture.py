@@ -1,0 +1,163 @@
+"""Student-t errors where nearly every row has a latent value of its own.
+
+A row can then be fitted by the field or written off as an outlier, and no fixed Gaussian site
+suits both. Given the mixing precisions z the model is exactly Gaussian, so the hyperparameters
+move with the field integrated out.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from naismith.arrays import Array, evenly
+from naismith.model import densities
+from naismith.model.compiled import compiled
+from naismith.model.families.normal import LOG_ROOT_2PI
+from naismith.model.model import Model
+from naismith.samplers.base import Sampler
+from naismith.samplers.basis import gaussian_stand_ins
+from naismith.samplers.conditionals import slice_tail
+from naismith.samplers.field.conditional import integrate
+from naismith.samplers.field.field import Sites
+from naismith.samplers.field.hamiltonian import Approximation
+from naismith.samplers.field.marginal import MOST_SQUARES
+from naismith.samplers.field.tuning import Tuned, fitted_mixture
+from naismith.samplers.mixture import Mixture
+
+_PILOT_WORK = 1e10
+
+
+def is_saturated(model: Model) -> bool:
+    return model.family.heavy_tailed and any(term.size > 0.4 * len(model.x) for term in model.terms)
+
+
+@dataclass
+class Position:
+    point: Array
+    z: Array
+    draw: Array
+    log_weight: float
+    kept: Array | None = None
+
+
+class ScaleMixture(Sampler):
+    method = "scale_mixture"
+    default_warmup = 200
+
+    def __init__(self, space: Approximation, mixture: Mixture, most_kept: int = 0) -> None:
+        """`space` lends its field and its coordinates; its sites are not used."""
+        self.space, self.mixture, self.most_kept = space, mixture, most_kept
+        self.model, self.proposal = space.model, mixture.defended()
+        self._nu = len(self.model.family.hyperparameters) - 1
+        self._stand_ins = gaussian_stand_ins(self.model)
+
+    @classmethod
+    def tuned(cls, start: Tuned, rng: np.random.Generator) -> "ScaleMixture":
+        sampler, space = cls(start.approximation, start.mixture), start.approximation
+        position = sampler.start(start.centre.point, 50, rng)
+        states = np.empty(
+            (int(np.clip(_PILOT_WORK / space.work, 150, 1000)), len(sampler.model.parameters))
+        )
+        seen = []
+        for components in (1, 2, 3):
+            sampler.draw(position, states, rng)
+            seen.append(space.points(states, rng))
+            sampler = cls(
+                space, fitted_mixture(sampler.mixture, space, np.vstack(seen), components)
+            )
+        return sampler
+
+    def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Position:
+        position = self.weigh(point, np.ones(len(self.model.x)), rng)
+        self.draw(position, np.empty((warmup, len(self.model.parameters))), rng)
+        return replace(position, kept=None)
+
+    def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
+        count, now = len(states), position
+        offers = rng.permutation(self.proposal.draw(3 * count, rng)).reshape(
+            count, 3, len(now.point)
+        )
+        keep, kept = set(evenly(np.arange(count), self.most_kept)), []
+        for k, (jump, one, other) in enumerate(offers):
+            now = self._refresh(now, rng)
+            if k % 2:  # the difference of two proposals is symmetric, and has the right shape
+                point, bias = now.point + rng.uniform(0.1, 0.7) * (one - other), 0
+            else:
+                point, bias = (
+                    jump,
+                    np.diff(self.proposal.log_density(np.array([jump, now.point])))[0],
+                )
+            new = self.weigh(point, self._carried(now, point), rng)
+            if new.log_weight - now.log_weight + bias > -rng.standard_exponential():
+                now = new
+            states[k] = now.draw[: states.shape[1]]
+            kept += [now.draw] * (k in keep)
+        earlier = [] if position.kept is None else [*position.kept]
+        vars(position).update(vars(now), kept=evenly(np.array(earlier + kept), self.most_kept))
+
+    def draws(
+        self, position: Position, states: Array, most: int, rng: np.random.Generator
+    ) -> Array:
+        return evenly(np.asarray(position.kept), most)
+
+    def weigh(
+        self, point: Array, z: Array, rng: np.random.Generator, w: Array | None = None
+    ) -> Position:
+        """A fresh draw of the field given z, and log p(y, hyperparameters | z).
+
+        Priors that are not Gaussian add their remainder, at that draw or at coefficients `w`.
+        """
+        model, field = self.model, self.space.field
+        hyper, priors = self.space.place(point[None])
+        settings, constant = field.settings(hyper)
+        weights, residuals = z / model.design.known**2, model.design.y - field.offset
+        mass, values = np.empty(1), np.empty((1, field.pattern.size))
+        integrate(
+            field.system(Sites(weights, weights * residuals)), settings, 1.0, mass, values, rng
+        )
+        with np.errstate(all="ignore"):
+            draw, squares = field.draws(values, hyper)[0], settings[0, 0] * weights @ residuals**2
+            found = priors.sum() + constant[0] + mass[0] - 0.5 * squares
+            found += 0.5 * np.log(settings[0, 0] * weights).sum() - len(z) * LOG_ROOT_2PI
+            found += self._log_prior_ratio(draw if w is None else w)
+        return Position(
+            point, z, draw, found if squares < MOST_SQUARES and np.isfinite(found) else -np.inf
+        )
+
+    def _log_prior_ratio(self, draw: Array) -> float:
+        model, (means, roots) = self.model, self._stand_ins
+        w = draw[: len(means)]
+        priors = sum(densities.log_prior(model.table, j, value) for j, value in enumerate(w))
+        return priors + 0.5 * float((((w - means) * roots) ** 2).sum())
+
+    def _refresh(self, now: Position, rng: np.random.Generator) -> Position:
+        """ν with z integrated out, then z, then the field."""
+        model, point, draw = self.model, now.point.copy(), now.draw[None].copy()
+        y, eta, scale, _ = model.at(draw)
+        errors, column = (y - eta[0]) / np.ravel(scale), len(model.coefficients) + self._nu
+        if not model.parameters[column].is_fixed:
+            at = int(np.searchsorted(self.space.free, self._nu))
+            point[at] = _tail_step(
+                point[at], (model.table, column, errors, np.zeros(len(y)), 1.0), rng
+            )
+        nu = self.space.place(point[None])[0][0, self._nu]
+        z = rng.standard_gamma(0.5 * (nu + 1), len(y)) * 2 / (nu + errors**2)
+        new, draw[0, column] = self.weigh(point, z, rng), nu
+        gain = self._log_prior_ratio(new.draw) - self._log_prior_ratio(draw[0])
+        if not gain < -rng.standard_exponential():
+            return new
+        return replace(self.weigh(point, z, rng, draw[0]), draw=draw[0])
+
+    def _carried(self, now: Position, point: Array) -> Array:
+        """The precisions at the same quantiles of their prior, under another point's ν."""
+        old, new = self.space.place(np.array([now.point, point]))[0][:, self._nu] / 2
+        if old == new:
+            return now.z
+        return special.gammaincinv(new, special.gammainc(old, old * now.z)) / new
+
+
+@compiled
+def _tail_step(coordinate: float, given: Any, rng: np.random.Generator) -> float:
+    return slice_tail(coordinate, 2.0, given, rng)

@@ -1,0 +1,75 @@
+"""Gibbs sampling for the logit link, which is Normal given Pólya-Gamma precisions (Polson et al. 2013)."""
+
+import numpy as np
+from polyagamma import random_polyagamma
+
+from naismith.arrays import Array
+from naismith.model.compiled import compiled
+from naismith.model.model import Model
+from naismith.samplers.base import Sampler
+from naismith.samplers.basis import Basis
+from naismith.samplers.conditionals import slice_coefficients
+from naismith.samplers.gaussian import draw_weighted
+from naismith.samplers.gibbs import slice_directions
+
+# The library's draws go wrong for large |η|. There the law is inverse Gaussian to all digits.
+_LARGE = 40.0
+
+
+def draw_precisions(trials: Array, eta: Array, rng: np.random.Generator) -> Array:
+    """Devroye's is the library's one method that is exact for any number of trials."""
+    size = np.abs(eta)
+    if size.max() < _LARGE:
+        return random_polyagamma(
+            trials, size, method="devroye", disable_checks=True, random_state=rng
+        )
+    far = rng.wald(trials / (2 * np.maximum(size, _LARGE)), trials**2 / 4)
+    return np.where(size < _LARGE, draw_precisions(trials, size * (size < _LARGE), rng), far)
+
+
+class PolyaGamma(Sampler):
+    method = "polya_gamma"
+    default_warmup = 1000
+
+    def __init__(self, model: Model, basis: Basis) -> None:
+        self.model, self.basis, self.terms = model, basis, basis.terms
+        self.zt = np.ascontiguousarray((model.x @ basis.transform).T)
+        self.directions = slice_directions(model, basis)
+        self.effects = np.ascontiguousarray(self.directions[:, :-1] @ model.x.T)
+
+    def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Array:
+        w = self.model.place(point[None])[0][0]
+        self.draw(w, np.empty((warmup, len(w))), rng)
+        return w
+
+    def draw(self, position: Array, states: Array, rng: np.random.Generator) -> None:
+        model, trials = self.model, self.model.design.known
+        excess = model.design.y - trials / 2
+        for state in states:
+            eta = model.x @ position
+            precisions = draw_precisions(trials, eta + model.offset, rng)
+            working = excess / precisions - model.offset
+            if len(self.directions):
+                slice_coefficients(
+                    model.table,
+                    self.directions,
+                    self.effects,
+                    working,
+                    precisions,
+                    position,
+                    eta,
+                    rng,
+                )
+            else:
+                noise = rng.standard_normal(len(position))
+                position[:] = self.basis.transform @ _weighted(
+                    self.zt, working, precisions, self.terms, noise
+                )
+            state[:] = position
+
+
+@compiled
+def _weighted(zt: Array, y: Array, weights: Array, terms: Array, noise: Array) -> Array:
+    u = np.empty(len(zt))
+    draw_weighted(zt, y, weights, terms, u, np.empty((len(u), len(u))), noise)
+    return u
