@@ -55,7 +55,7 @@ def boundary_figure(study: StudyResults, gallery: Gallery) -> Markdown:
         panel.plot(ends, lines[:, -1], color=INK)
     legend(figure, axes)
     caption = (
-        "The flowers, and the boundary where the species are equally likely: at the posterior mean, "
+        "The flowers, and the line where the species are equally likely: at the posterior mean, "
         "and faintly at forty draws. In the petal model, sepal length is held at its mean."
     )
     return gallery.add(figure, "boundary", caption, "Two clouds of flowers divided by a line.")

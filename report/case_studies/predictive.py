@@ -1,4 +1,4 @@
-"""The predictive mean and variance of a linear model under reference priors, exact and simulated."""
+"""A linear model's predictive moments under reference priors, exact and simulated."""
 
 import numpy as np
 import pandas as pd

@@ -73,7 +73,7 @@ def distribution_figure(study: StudyResults, gallery: Gallery) -> Markdown:
         panel.plot(grid, truth.pdf(grid), color=INK, label="true")
         panel.set(xlabel=name, ylabel="Density")
     legend(figure, axes)
-    caption = "The bootstrap distribution of each statistic, over its true one (for the mean, its Normal limit)."
+    caption = "Each bootstrap distribution, over the true one (for the mean, its Normal limit)."
     return gallery.add(
         figure, "truth", caption, "Spikes under a smooth curve, and two similar bells."
     )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ MOST_AT_EXTREME = 0.1
 # BCa's jackknife costs the square of the rows, and its correction fades as they grow.
 MOST_BCA_ROWS, MAX_WORK = 20_000, 2e10
 _KEPT = 10_000
-_FUNCTIONS: dict[str, Callable[..., Array]] = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "mean": np.mean,
     "median": np.median,
     "sd": partial(np.std, ddof=1),

@@ -122,7 +122,8 @@ def _uniformity(pit: Array, interval: float) -> list[object]:
 
 def _curves(model: Model, source: str, data: DataSets, y: Array, known: Array) -> pd.DataFrame:
     """`quantiles` by level; `frequencies` by the least count of a bin; `calibration` by the fit."""
-    values, found = evenly(data.values, _CURVES), {}
+    values = evenly(data.values, _CURVES)
+    found: dict[str, tuple[Array, Array]] = {}
     if model.family.link == "identity":
         levels = np.linspace(0, 1, min(len(y), 101))
         found["quantiles"] = levels, quantiles(values, levels).T

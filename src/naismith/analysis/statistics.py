@@ -75,9 +75,8 @@ def _calibration(data: DataSets) -> Array:
     """Hosmer and Lemeshow's sum of squared standardised errors, over bins of the fit."""
     assert data.fitted is not None and data.variance is not None
     errors, bins = data.values - data.expected, bins_of(data.fitted)
-    return sum(errors[:, b].sum(axis=1) ** 2 / data.variance[:, b].sum(axis=1) for b in bins) / len(
-        bins
-    )
+    each = [errors[:, b].sum(axis=1) ** 2 / data.variance[:, b].sum(axis=1) for b in bins]
+    return np.mean(each, axis=0)
 
 
 @dataclass(frozen=True)

@@ -141,7 +141,7 @@ class Study(Analysis, Wording):
     @cached_property
     def resolved(self) -> dict[str, ModelSettings]:
         if not self.bootstrap:
-            return Analysis.resolved.func(self)
+            return super().resolved
         allowed = {"data", "where", "bootstrap", *Wording.model_fields}
         if stray := self.model_fields_set - allowed:
             raise InputError(f"a bootstrap study fits no model, so it takes no `{min(stray)}`")

@@ -93,5 +93,6 @@ def refuse_case_twins(name: str, levels: Iterable[str], advice: str) -> None:
         spellings[level.casefold()].append(level)
     if twins := next((group for group in spellings.values() if len(group) > 1), None):
         raise InputError(
-            f"column {name!r} has levels that differ only in case, {listed(map(repr, twins))}; {advice}"
+            f"column {name!r} has levels that differ only in case, "
+            f"{listed(map(repr, twins))}; {advice}"
         )

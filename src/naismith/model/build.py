@@ -13,7 +13,7 @@ from naismith.errors import InputError, listed, located
 from naismith.model.densities import LOGARITHM
 from naismith.model.families import FAMILIES, MEASURED, Family
 from naismith.model.families.base import Hyperparameter
-from naismith.model.latent import LatentTerm, latent_term
+from naismith.model.latent import LatentTerm, all_hyperparameters, latent_term
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.priors import INF, Prior
@@ -83,9 +83,7 @@ def _with_priors(
         return parameter(hyper.name, key, hyper.default(spread), True, limits)
 
     coefficients = [coefficient(column, name) for column, name in enumerate(design.names)]
-    hyperparameters = tuple(
-        hyperparameter(hyper) for owner in (family, *terms) for hyper in owner.hyperparameters
-    )
+    hyperparameters = tuple(map(hyperparameter, all_hyperparameters(family, terms)))
     _refuse_misuse(coefficients, hyperparameters, design)
     if "coefficients" in given:
         with located("priors.coefficients"):

@@ -1,5 +1,7 @@
 """SciPy's LAPACK, for kernels. A square C array holds a Fortran lower triangle in its upper."""
 
+from typing import Any
+
 import numpy as np
 from llvmlite import binding
 from numba import types
@@ -9,7 +11,7 @@ from naismith.arrays import Array
 from naismith.model.compiled import compiled
 
 
-def _routine(name: str) -> types.ExternalFunction:
+def _routine(name: str) -> Any:
     """Bound by name rather than by address, so that its callers can be cached."""
     address = get_cython_function_address("scipy.linalg.cython_lapack", name)
     binding.add_symbol(f"naismith_{name}", address)

@@ -143,9 +143,8 @@ class Model(Target):
 
     def log_likelihood(self, draws: Array) -> Array:
         if self.terms:
-            return sum(
-                self.pointwise(draws, rows).sum(axis=1) for rows in blocks(len(self.x), len(draws))
-            )
+            parts = blocks(len(self.x), len(draws))
+            return np.sum([self.pointwise(draws, rows).sum(axis=1) for rows in parts], axis=0)
         totals = np.full(len(draws), self.log_constant)
         data = self.x, self.design.y, self.design.known, self.offset
         add_totals(self.family.compiled_total, *data, np.ascontiguousarray(draws), totals)

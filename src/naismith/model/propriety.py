@@ -26,8 +26,9 @@ def refuse_improper_posterior(model: Model) -> None:
     if flat and (found := separation(model.x[:, flat], *model.family.open_ends(model.design))):
         names = listed(repr(model.coefficients[flat[j]].name) for j in found.columns)
         raise InputError(
-            f"the posterior is improper: {names} can fit {rows_listed(model.design.rows[found.rows])} "
-            "perfectly by growing without limit (separation); replace the flat priors with proper ones"
+            f"the posterior is improper: {names} can fit "
+            f"{rows_listed(model.design.rows[found.rows])} perfectly by growing without limit "
+            "(separation); replace the flat priors with proper ones"
         )
 
 

@@ -42,7 +42,7 @@ class _Found:
 
 
 def _direction(x: Array, wish: Array) -> _Found | None:
-    """A solution sits on a corner, with rows on its boundary. Further ones free those that can be."""
+    """A solution leaves some rows on its boundary. Further ones free those that can be."""
     direction, moved = np.zeros(x.shape[1]), np.zeros(len(x), bool)
     while (step := _programme(x, wish, (wish * ~moved) @ x)) is not None:
         if not (gained := (wish * (x @ step) > 10 * _TOLERANCE) & ~moved).any():

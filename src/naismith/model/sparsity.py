@@ -103,4 +103,4 @@ def _pattern(columns: list[Array], size: int) -> Pattern:
     unsigned = (
         part.astype(np.uint32) for part in (rows, row_starts, entries, starts[owner[entries] + 1])
     )
-    return Pattern(starts, *unsigned, size - len(columns))  # type: ignore[call-arg]
+    return Pattern(starts, *unsigned, size - len(columns))  # type: ignore[call-arg, arg-type]

@@ -15,6 +15,7 @@ from naismith.data.table import Origin, Table, new_table, study_table
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 from naismith.model.build import build_model, varied_model
 from naismith.model.families import suited_families
+from naismith.model.latent import all_hyperparameters
 from naismith.model.model import Model
 from naismith.model.priors import Prior
 from naismith.model.randomness import stream
@@ -111,15 +112,16 @@ def _refuse_idle_priors(priors: Priors, models: Iterable[Model]) -> None:
     # `slopes` may stand idle, as it does in a null model that shares its study's priors.
     keys, slopes = {"coefficients", "slopes"}, set()
     for model in models:
-        for owner in (model.family, *model.terms):
-            keys |= {key for hyper in owner.hyperparameters for key in hyper.keys}
+        for hyper in all_hyperparameters(model.family, model.terms):
+            keys |= set(hyper.keys)
         if INTERCEPT in model.design.names:
             keys |= {"intercept", "rate"} if model.family.link == "log" else {"intercept"}
         slopes |= set(model.design.names) - {INTERCEPT}
     for key, value in priors.given.items():
         if key not in keys:
             raise InputError(
-                f"priors.{key}: the formula and family have no such parameter; they take {listed(sorted(keys), 20)}"
+                f"priors.{key}: the formula and family have no such parameter; "
+                f"they take {listed(sorted(keys), 20)}"
             )
         for name in value if isinstance(value, Mapping) else ():
             if name not in slopes:

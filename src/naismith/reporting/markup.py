@@ -57,7 +57,8 @@ def table(rows: Iterable[Mapping[str, object]], caption: str) -> Markdown:
         all(_NUMERIC.fullmatch(str(cell)) for cell in c) for c in zip(*cells, strict=True)
     ]
     rule = [Markdown("--:" if numeric else ":--") for numeric in is_numeric]
-    lines = [f"| {' | '.join(map(escape, row))} |" for row in (header, rule, *cells)]
+    grid: list[Iterable[object]] = [header, rule, *cells]
+    lines = [f"| {' | '.join(map(escape, row))} |" for row in grid]
     return Markdown("\n".join([*lines, "", f": {caption} {{#tbl-numbered}}", ""]))
 
 

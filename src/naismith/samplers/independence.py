@@ -46,7 +46,7 @@ class Pilot:
     @property
     def is_good(self) -> bool:
         """A chain sticks wherever the weight is large, so the largest matters too."""
-        return self.efficiency > _GOOD_ENOUGH and self.weights.mean() > 0.4
+        return self.efficiency > _GOOD_ENOUGH and float(self.weights.mean()) > 0.4
 
     def pooled_with(self, other: "Pilot") -> tuple[Array, Array]:
         """Both rounds' points, weighted as draws from both proposals (Cornuet et al. 2012)."""

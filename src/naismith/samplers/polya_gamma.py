@@ -1,4 +1,4 @@
-"""Gibbs sampling for the logit link, which is Normal given Pólya-Gamma precisions (Polson et al. 2013)."""
+"""Gibbs sampling for the logit link, through Pólya-Gamma precisions (Polson et al. 2013)."""
 
 import numpy as np
 from polyagamma import random_polyagamma

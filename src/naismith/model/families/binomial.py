@@ -22,7 +22,7 @@ class Binomial(Discrete):
     link = "logit"
     uses_known = True
     row_work = 150
-    checks = ("mean", "zeros", "dispersion", "calibration")
+    checks: tuple[str, ...] = ("mean", "zeros", "dispersion", "calibration")
 
     @staticmethod
     def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:

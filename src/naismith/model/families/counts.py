@@ -136,7 +136,7 @@ def _mean(eta: Array) -> Array:
 
 @inlined
 def _log_rising(y: float, shape: float) -> float:
-    """log Γ(y + shape) / (Γ(shape) shape^y). Stirling's series keeps the digits of a large shape."""
+    """log Γ(y + shape) / (Γ(shape) shape^y). Stirling's series keeps a large shape's digits."""
     if shape < 1e4:
         return math.lgamma(y + shape) - math.lgamma(shape) - y * math.log(shape)
     return (y + shape - 0.5) * math.log1p(y / shape) - y + (1 / (y + shape) - 1 / shape) / 12

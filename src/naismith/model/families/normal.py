@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from naismith.arrays import Array
-from naismith.model.families.base import SIGMA
+from naismith.model.families.base import SIGMA, Hyperparameter
 from naismith.model.families.continuous import Continuous
 
 LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
@@ -15,7 +15,7 @@ LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 class Normal(Continuous):
     title = "Normal errors"
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, \sigma)"
-    hyperparameters = (SIGMA,)
+    hyperparameters: tuple[Hyperparameter, ...] = (SIGMA,)
     is_gaussian = True
 
     @staticmethod

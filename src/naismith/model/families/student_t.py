@@ -60,7 +60,7 @@ _ONE = Hyperparameter("nu", {}, lambda _: PriorSpec(FIXED, (1.0,)), start=1.0)
 class StudentT(Continuous):
     title = "Student-t errors"
     equation = r"y_i \sim \text{Student-t}(\nu, \eta_i, \sigma)"
-    hyperparameters = (SIGMA, _NU)
+    hyperparameters: tuple[Hyperparameter, ...] = (SIGMA, _NU)
     heavy_tailed = True
 
     @staticmethod

@@ -119,7 +119,7 @@ class Intrinsic(Areal):
         centring = np.bincount(component, means)[component] / size - 2 * means
         variances = self.factoriser.variances(pinned) + np.where(size > 1, centring, 0)
         scales = np.exp(np.bincount(component, np.log(variances)) / sizes)
-        # By Kirchhoff's theorem, the nonzero eigenvalues multiply to the size times the pinned determinant.
+        # Kirchhoff: the nonzero eigenvalues multiply to the size times the pinned determinant.
         log_determinant += np.log(sizes).sum() + (sizes - 1) @ np.log(scales)
         precision = sparse.diags_array(scales[component]) @ laplacian + _RIDGE * sparse.eye_array(
             self.size
@@ -155,4 +155,4 @@ class Bym2(Intrinsic):
         return super().prior_draws(rng, sd * np.sqrt(mixing)) + unstructured
 
 
-AREAL_KINDS = {"proper": Proper, "icar": Intrinsic, "bym2": Bym2}
+AREAL_KINDS: dict[str, type[Areal]] = {"proper": Proper, "icar": Intrinsic, "bym2": Bym2}

@@ -29,7 +29,10 @@ class GaussianProcess(LatentTerm):
         self.title = f"a Gaussian process with the {structure.kernel} kernel"
         if not self.is_exact:
             self.title += f", under Vecchia’s approximation with {NEIGHBOURS} nearest neighbours"
-        self.equation = rf"\mathrm{{Cov}}(U_j, U_k) = TAU^2\, {EQUATIONS[self.kernel]}, \quad r = d_{{jk}} / \ell"
+        self.equation = (
+            rf"\mathrm{{Cov}}(U_j, U_k) = TAU^2\, {EQUATIONS[self.kernel]}, "
+            r"\quad r = d_{jk} / \ell"
+        )
 
     @cached_property
     def hyperparameters(self) -> tuple[Hyperparameter, ...]:

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import solve_triangular
-from scipy.sparse.linalg import spsolve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 from scipy.spatial import KDTree
 
 from naismith.arrays import Array
@@ -36,11 +35,15 @@ class ExactRoot:
     def colour(self, standard: Array) -> Array:
         return standard @ np.triu(self.factor)
 
-    def precision(self, vector: Array) -> tuple[Array, Array]:
-        """The precision times a vector, and the precision's diagonal."""
+    def solve(self, vector: Array) -> Array:
+        """The precision times a vector."""
+        return cho_solve((self.factor.T, True), vector, check_finite=False)
+
+    def precisions(self) -> Array:
+        """The precision's diagonal."""
         inverse = np.triu(self.factor)
         lapack.invert_factor(inverse)
-        return inverse @ vector + vector @ inverse - inverse.diagonal() * vector, inverse.diagonal()
+        return inverse.diagonal()
 
 
 @compiled
@@ -129,19 +132,32 @@ class VecchiaRoot:
         return _weighted_sums(self.rows, self.members, columns)
 
     def colour(self, standard: Array) -> Array:
-        ordered = self._matrix()[self.order][:, self.order]
-        ordered.eliminate_zeros()
-        return spsolve_triangular(ordered, standard)[self.order.argsort()]
+        return _substitute(self.rows, self.members, self.order, standard)
 
-    def precision(self, vector: Array) -> tuple[Array, Array]:
+    def solve(self, vector: Array) -> Array:
         root = self._matrix()
-        return root.T @ (root @ vector), np.bincount(root.indices, root.data**2)
+        return root.T @ (root @ vector)
+
+    def precisions(self) -> Array:
+        root = self._matrix()
+        return np.bincount(root.indices, root.data**2)
 
     def _matrix(self) -> sparse.csr_array:
         own = np.arange(len(self.rows))[:, None]
         columns = np.hstack([np.where(self.members < 0, own, self.members), own])
         starts = np.arange(0, columns.size + 1, columns.shape[1])
         return sparse.csr_array((self.rows.ravel(), columns.ravel(), starts), (len(own),) * 2)
+
+
+@compiled
+def _substitute(rows: Array, members: Array, order: Array, standard: Array) -> Array:
+    values = np.zeros(len(rows))
+    for i in order:
+        rest = standard[i]
+        for k in range(members.shape[1]):
+            rest -= rows[i, k] * values[members[i, k]]
+        values[i] = rest / rows[i, -1]
+    return values
 
 
 @compiled

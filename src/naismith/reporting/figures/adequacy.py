@@ -38,14 +38,8 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
         panel.margins(0.08)
         _name_rows(panel, flagged[:_MOST_LABELS], along)
         title = short(model.name) if len(subject.study.models) > 1 else ""
-        xlabel = (
-            short(
-                f"Fitted {subject.outcome(model) if model.record['outcomes'] else subject.response(model)}",
-                40,
-            )
-            if along == "fitted"
-            else "Row"
-        )
+        name = subject.outcome(model) if model.record["outcomes"] else subject.response(model)
+        xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Row"
         panel.set(title=title, xlabel=xlabel, ylabel="Residual")
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
     return gallery.add(
@@ -85,9 +79,9 @@ def replicates(subject: Subject, model: ModelResults, gallery: Gallery) -> Markd
     _pit(axes[-1], model.table("outliers")["pit"].to_numpy())
     kinds = listed(dict.fromkeys(_CURVE_NAMES[curve] for curve, _ in shown))
     caption = (
-        f"The data (black) over data sets replicated{subject.under(model)} (blue), as {kinds}. Last, "
-        "how far the leave-one-out PIT values are from uniform: a calibrated model stays in the "
-        "95% band."
+        f"The data (black) over data sets replicated{subject.under(model)} (blue), as {kinds}. "
+        "Last, how far the leave-one-out PIT values are from uniform: a calibrated model stays "
+        "in the 95% band."
     )
     alt = f"Real and replicated data as {kinds}, and the LOO-PIT curve."
     return gallery.add(figure, f"{model.name}-checks", caption, alt)

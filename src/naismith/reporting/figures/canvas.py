@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from naismith.arrays import Array
 from naismith.reporting.markup import Markdown, image, one_line
@@ -35,7 +36,7 @@ mpl.rcParams.update(
         "axes.edgecolor": "#555555",
         "axes.linewidth": 0.6,
         "axes.formatter.limits": (-4, 6),
-        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "legend.frameon": False,
         "lines.linewidth": 1.2,
         "lines.markersize": 3.5,
@@ -81,7 +82,7 @@ def panels(
 
 def legend(figure: Figure, axes: list[Axes]) -> None:
     """One for the whole figure, above it, if there is more than one thing to tell apart."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
@@ -106,7 +107,11 @@ def short(text: object, width: int = 34) -> str:
 
 def dots(panel: Axes, x: Any, y: Any, colour: str = BLUE, **style: Any) -> None:
     many = len(x) > 300
-    look = {"marker": "o", "markersize": 1.8 if many else 3.5, "alpha": 0.3 if many else 0.7}
+    look: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 1.8 if many else 3.5,
+        "alpha": 0.3 if many else 0.7,
+    }
     panel.plot(x, y, linestyle="", color=colour, markeredgewidth=0, rasterized=many, **look | style)
 
 

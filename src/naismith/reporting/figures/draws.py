@@ -55,7 +55,7 @@ def joint(subject: Subject, gallery: Gallery) -> Markdown:
     figure, axes = panels(len(runs), height=2.2, sharex=True, sharey=True)
     for panel, (model, sampler) in zip(axes, runs, strict=True):
         draws = model.draws(sampler)
-        dots(panel, *(evenly(draws[name].ravel(), _SCATTERED) for name in (x, y)))
+        dots(panel, evenly(draws[x].ravel(), _SCATTERED), evenly(draws[y].ravel(), _SCATTERED))
         panel.set(
             title=short(f"{model.name}, {sampler}"), xlabel=short(subject.parameter(model, x))
         )

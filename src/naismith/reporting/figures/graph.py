@@ -1,6 +1,7 @@
 """A model as a directed graph, drawn from its own structure."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -90,7 +91,7 @@ def graph(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
             complex(source.x, source.y) + _RADIUS * way / abs(way),
             way * (1 - 2 * _RADIUS / abs(way)),
         )
-        head = {"head_width": 0.1, "length_includes_head": True}
+        head: dict[str, Any] = {"head_width": 0.1, "length_includes_head": True}
         panel.add_artist(
             FancyArrow(start.real, start.imag, length.real, length.imag, color=INK, lw=0.7, **head)
         )

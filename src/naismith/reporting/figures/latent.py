@@ -81,7 +81,7 @@ def _shrinkage(
         side.set(xlabel="Correlation within a level", yticks=[])
         caption += " On the right, the posterior of the correlation that sharing a level induces."
     else:
-        side.hist(values["prob_positive"], 20, (0, 1), color=BLUE, alpha=0.5)
+        side.hist(values["prob_positive"], 20, range=(0, 1), color=BLUE, alpha=0.5)
         side.set(xlabel="P(effect > 0)", ylabel="Areas")
     legend(figure, [panel])
     return gallery.add(figure, name, caption, "Intervals for each level in order, and a histogram.")

@@ -1,4 +1,4 @@
-"""Maps of sites, of prediction grids and of areas, in colour scales that are safe for all readers."""
+"""Maps of sites, prediction grids and areas, in colours that are safe for all readers."""
 
 import math
 from typing import Any
@@ -46,7 +46,7 @@ def field(
     if min(len(xs), len(ys)) > 1 and len(xs) * len(ys) < min(6 * len(x), _MOST_CELLS):
         cells = np.full((len(ys), len(xs)), np.nan)
         cells[ys.searchsorted(y), xs.searchsorted(x)] = values
-        drawn = panel.pcolormesh(xs, ys, cells, rasterized=True, **look)
+        drawn: Any = panel.pcolormesh(xs, ys, cells, rasterized=True, **look)
     else:
         kept = evenly(np.arange(len(x)), _MOST_DOTS)
         look |= {

@@ -90,7 +90,10 @@ def _factor(subject: Subject, best: Any, rival: Any) -> str:
     elif strength(low) == strength(high) and low > 0:
         meaning = f"which is {strength(log_factor)} evidence"
     else:
-        meaning = f"but its Monte Carlo error ({numbers.plain(error, 1)} in the log) leaves its strength open"
+        meaning = (
+            f"but its Monte Carlo error ({numbers.plain(error, 1)} in the log) "
+            "leaves its strength open"
+        )
     return f"{opening}, {meaning}.{_grid_range(subject, best.model, rival.model)}"
 
 

@@ -49,7 +49,10 @@ def _sites(
         f"a range of {_quoted(subject, model, 'gp.range', unit)}."
     )
     if term["is_approximate"]:
-        text += f" With {term['levels']:,} sites, the likelihood is Vecchia’s nearest-neighbour approximation."
+        text += (
+            f" With {term['levels']:,} sites, the likelihood is Vecchia’s nearest-neighbour "
+            "approximation."
+        )
     return "Space", text
 
 
@@ -61,7 +64,8 @@ def _areas(
     high, low = values[values["prob_positive"] > SURE], values[values["prob_positive"] < 1 - SURE]
     text = f"The areas’ effects have a scale of {scale}."
     if "car.mixing" in model.record["free"]:
-        text += f" The share of their variance that neighbours have in common is {_quoted(subject, model, 'car.mixing')}."
+        share = _quoted(subject, model, "car.mixing")
+        text += f" The share of their variance that neighbours have in common is {share}."
     named = f" ({listed(high['category'], 4)})" if len(high) else ""
     return "Areas", (
         f"{text} With a probability over {SURE}, {len(high):,} of the {len(values):,} lie above "

@@ -52,7 +52,9 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
         {
             "Statistic": STATISTICS[row.statistic].name.removeprefix("the "),
             "Observed": plain(row.observed),
-            f"Replicates’ {subject.interval_name}": f"{plain(row.lower, 2)} to {plain(row.upper, 2)}",
+            f"Replicates’ {subject.interval_name}": " to ".join(
+                plain(end, 2) for end in (row.lower, row.upper)
+            ),
             "p": numbers.probability(
                 row.p_value, 3 if min(row.p_value, 1 - row.p_value) < 0.01 else 2
             ),

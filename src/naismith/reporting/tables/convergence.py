@@ -75,8 +75,9 @@ def agreement(subject: Subject, model: ModelResults) -> Markdown:
     )
     return table(
         rows,
-        f"Agreement of the samplers{subject.under(model)}, with Monte Carlo errors. z is the larger "
-        f"gap, in location or in spread, over its error; the limit is {others['z_limit'].max():.1f}.",
+        f"Agreement of the samplers{subject.under(model)}, with Monte Carlo errors. z is the "
+        "larger gap, in location or in spread, over its error; the limit is "
+        f"{others['z_limit'].max():.1f}.",
     )
 
 

@@ -94,8 +94,9 @@ def maximum_likelihood(subject: Subject, model: ModelResults) -> Markdown:
     return table(
         rows,
         f"Maximum likelihood{subject.under(model)}. The log-likelihood is "
-        f"{fixed(fit['log_likelihood'], 3)}, the deviance {fixed(fit['deviance'], 2)} and Pearson’s "
-        f"χ² {fixed(fit['pearson'], 2)}, on {fixed(fit['residual_df'], 0)} degrees of freedom{shape}.",
+        f"{fixed(fit['log_likelihood'], 3)}, the deviance {fixed(fit['deviance'], 2)} and "
+        f"Pearson’s χ² {fixed(fit['pearson'], 2)}, on {fixed(fit['residual_df'], 0)} degrees "
+        f"of freedom{shape}.",
     )
 
 

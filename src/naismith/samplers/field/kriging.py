@@ -77,15 +77,19 @@ class Kriging(Marginal):
         last = len(self.model.parameters)
         for k, (sd, range_) in enumerate(states[:, last - 2 : last]):
             noise = variance[k].copy()
-            pulled, diagonal = self.process.root(sd, range_, noise).precision(mean[k])
-            mean[k] -= noise * pulled
-            variance[k] = noise * np.maximum(1 - noise * diagonal, 1e-15)
+            root = self.process.root(sd, range_, noise)
+            mean[k] -= noise * root.solve(mean[k])
+            variance[k] = noise * np.maximum(1 - noise * root.precisions(), 1e-15)
         return mean, variance
 
     def complete(self, states: Array, rng: np.random.Generator) -> Array:
-        """Each site has its exact distribution, but sites are drawn independently of each other."""
-        mean, variance = self.moments(states)
-        return np.hstack([states, mean + np.sqrt(variance) * rng.standard_normal(mean.shape)])
+        """Matheron's rule: a draw from the prior, plus the kriged gap between it and the data."""
+        fields, noises = self.observations(states)
+        for field, noise, (sd, range_) in zip(fields, noises, states[:, -2:], strict=True):
+            (prior,) = self.process.prior_draws(rng, np.array([sd]), np.array([range_]))
+            field -= np.sqrt(noise) * rng.standard_normal(len(noise))
+            field -= noise * self.process.root(sd, range_, noise).solve(field - prior)
+        return np.hstack([states, fields])
 
     def _noise_variances(self, hyper: Array) -> Array:
         return hyper[:, 0] ** 2 if self.model.family.has_scale else np.ones(len(hyper))

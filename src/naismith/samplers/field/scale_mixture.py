@@ -52,6 +52,7 @@ class ScaleMixture(Sampler):
         self.model, self.proposal = space.model, mixture.defended()
         self._nu = len(self.model.family.hyperparameters) - 1
         self._stand_ins = gaussian_stand_ins(self.model)
+        self._centre = np.median(mixture.draw(200, np.random.default_rng(0)), axis=0)
 
     @classmethod
     def tuned(cls, start: Tuned, rng: np.random.Generator) -> "ScaleMixture":
@@ -75,23 +76,17 @@ class ScaleMixture(Sampler):
         return replace(position, kept=None)
 
     def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        count, now = len(states), position
-        offers = rng.permutation(self.proposal.draw(3 * count, rng)).reshape(
-            count, 3, len(now.point)
-        )
+        count, now, proposal = len(states), position, self.proposal
+        offers = rng.permutation(proposal.draw(3 * count, rng)).reshape(count, 3, len(now.point))
         keep, kept = set(evenly(np.arange(count), self.most_kept)), []
         for k, (jump, one, other) in enumerate(offers):
             now = self._refresh(now, rng)
+            here, there = proposal.log_density(np.array([now.point, jump]))
+            now = self._move(now, jump, here - there, rng)
             if k % 2:  # the difference of two proposals is symmetric, and has the right shape
-                point, bias = now.point + rng.uniform(0.1, 0.7) * (one - other), 0
-            else:
-                point, bias = (
-                    jump,
-                    np.diff(self.proposal.log_density(np.array([jump, now.point])))[0],
-                )
-            new = self.weigh(point, self._carried(now, point), rng)
-            if new.log_weight - now.log_weight + bias > -rng.standard_exponential():
-                now = new
+                now = self._move(now, now.point + rng.uniform(0.1, 0.7) * (one - other), 0, rng)
+            elif len(jump):
+                now = self._move(now, *self._leap(now.point, rng), rng)
             states[k] = now.draw[: states.shape[1]]
             kept += [now.draw] * (k in keep)
         earlier = [] if position.kept is None else [*position.kept]
@@ -125,6 +120,16 @@ class ScaleMixture(Sampler):
         return Position(
             point, z, draw, found if squares < MOST_SQUARES and np.isfinite(found) else -np.inf
         )
+
+    def _move(self, now: Position, point: Array, bias: float, rng: np.random.Generator) -> Position:
+        new = self.weigh(point, self._carried(now, point), rng)
+        return new if new.log_weight - now.log_weight + bias > -rng.standard_exponential() else now
+
+    def _leap(self, point: Array, rng: np.random.Generator) -> tuple[Array, float]:
+        """Redraw the first coordinate from a Cauchy: σ can have a long tail that pilots miss."""
+        moved, step = point.copy(), rng.standard_cauchy()
+        moved[0] = self._centre[0] + step
+        return moved, float(np.log1p(step**2) - np.log1p((point[0] - self._centre[0]) ** 2))
 
     def _log_prior_ratio(self, draw: Array) -> float:
         model, (means, roots) = self.model, self._stand_ins

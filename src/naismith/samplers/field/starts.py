@@ -4,6 +4,7 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.model.families.base import SIGMA
+from naismith.model.latent import all_hyperparameters
 from naismith.model.model import Model
 
 # Multiples of the usual start for the noise, the latent scales and the range.
@@ -12,7 +13,7 @@ _GUESSES = [(1, 1, 1), (0.1, 1.5, 0.3), (1.5, 0.2, 1), (1, 1, 5), (0.01, 1.5, 1)
 
 def starting_states(model: Model) -> Array:
     """Rows of hyperparameters that share out the spread in different ways. The first is neutral."""
-    owned = [hyper for owner in (model.family, *model.terms) for hyper in owner.hyperparameters]
+    owned = all_hyperparameters(model.family, model.terms)
     states = np.empty((len(_GUESSES), len(owned)))
     noise, scale, reach = np.array(_GUESSES, float).T
     for j, (hyper, parameter) in enumerate(zip(owned, model.hyperparameters, strict=True)):
