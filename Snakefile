@@ -1,7 +1,10 @@
 # This folder is a Naismith project: the general workflow, and one rule of its own.
+import sys
+
+import naismith
 
 
-include: "workflow/Snakefile"
+include: naismith.WORKFLOW  # workflow/Snakefile, in the package's source
 
 
 rule all:

@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from naismith.errors import ConvergenceError, InputError
+from naismith.layout import SHIPPED
 
 if TYPE_CHECKING:
     from naismith.api import Fit, fit
     from naismith.results import Results
 
-__all__ = ["ConvergenceError", "Fit", "InputError", "Results", "fit"]
+# For a project's Snakefile to include.
+WORKFLOW = str(SHIPPED / "workflow" / "Snakefile")
+
+__all__ = ["WORKFLOW", "ConvergenceError", "Fit", "InputError", "Results", "fit"]
 
 # Imported on first use, so that planning a workflow does not load the numerical libraries.
 _HOMES = {"fit": "api", "Fit": "api", "Results": "results"}

@@ -15,7 +15,8 @@ from naismith.analysis.loo import Loo, loo
 from naismith.analysis.modes import modes
 from naismith.analysis.outliers import outliers
 from naismith.analysis.prediction import predict
-from naismith.config.study import SingleModel, Source
+from naismith.config.source import Source
+from naismith.config.study import SingleModel
 from naismith.data.table import Origin
 from naismith.errors import ConvergenceError
 from naismith.fitting.diagnostics import summarise

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
+# Exit codes.
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
 
 class InputError(ValueError):
     """The config, formula or data cannot be used. The message is one line and names the cause."""
@@ -58,4 +61,4 @@ def stop_on_input_error() -> Iterator[None]:
         yield
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
-        raise SystemExit(2) from None
+        raise SystemExit(BAD_INPUT) from None

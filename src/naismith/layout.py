@@ -1,8 +1,13 @@
 """Where every result lives. The rules, the steps and the reader all ask here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+PACKAGE = Path(__file__).parent
+# The workflow and the examples: inside the installed package, or around its source.
+SHIPPED = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 # Of provenance.json and the result files that it indexes.
 FORMAT_VERSION = 1
 # Tells the code in a report which results it is reporting.
@@ -13,6 +18,18 @@ _DIAGNOSIS = (
     *("checks.csv", "prior_checks.csv", "replicates.csv", "effects.csv"),
     *("maximum_likelihood.csv", "latent.csv", "correlations.csv", "variogram.csv"),
 )
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A path to write to instead, so that a reader finds all of the file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,10 @@ class Layout:
 
     def diagnosis(self, study: str, model: str) -> list[Path]:
         return [self.model_file(study, model, name) for name in _DIAGNOSIS]
+
+    def calibration(self, study: str, model: str) -> list[Path]:
+        names = "calibration.json", "calibration.csv", "ranks.csv"
+        return [self.model_file(study, model, name) for name in names]
 
     def comparison(self, study: str) -> list[Path]:
         return [self.study_file(study, name) for name in ("comparison.csv", "without_outliers.csv")]
@@ -71,6 +92,9 @@ class Layout:
 
     def data_sample(self, study: str) -> Path:
         return self.work / study / "sample.pickle"
+
+    def batch(self, study: str, model: str, batch: int | str) -> Path:
+        return self.work / study / model / f"ranks-{batch}.csv"
 
     def section(self, study: str) -> Path:
         return self.work / study / "section.json"

@@ -11,17 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from naismith.config.files import load_project
-from naismith.config.study import Project, Selection, Source, Study, Wording
-from naismith.errors import InputError, unknown
-from naismith.layout import Layout
+from naismith.config.source import Source
+from naismith.config.study import Project, Selection, Study, Wording
+from naismith.layout import PACKAGE, Layout, whole
 
-PACKAGE = Path(__file__).parent
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
     *("naismith", "numpy", "scipy", "numba", "pandas"),
     *("formulaic", "arviz-stats", "statsmodels", "polyagamma"),
 )
 _JOBS = Path(".snakemake/jobs")
+_BATCH = 50  # replications of a calibration job
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of a study's largest design."""
+
+    rows: int = 0
+    columns: int = 0
+    levels: int = 0  # of its latent terms
 
 
 @dataclass
@@ -29,17 +38,21 @@ class Plan:
     project: Project
     # Markdown files, by study, that open its section of the report.
     notes: dict[str, Path] = field(default_factory=dict)
+    sizes: dict[str, Size] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)  # of the studies that were set aside
+    calibrates: bool = False
 
     @classmethod
     def load(cls, overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> "Plan":
-        plan = cls(load_project([Path(os.path.relpath(path)) for path in overlays], overrides))
-        for name, study in plan.studies.items():
-            files = [("data", study.data.path), ("predict", study.predict and study.predict.path)]
-            for key, path in files + [("neighbors", recipe[2]) for recipe in study.recipes]:
-                if path and not Path(path).is_file():
-                    siblings = Path(path).parent.glob("*.*")
-                    raise InputError(f"studies.{name}.{key}: {unknown('file', path, siblings)}")
-        return plan
+        return cls(load_project([Path(os.path.relpath(path)) for path in overlays], overrides))
+
+    def set_aside(self, study: str, reason: str) -> None:
+        del self.studies[study]
+        self.errors[study] = reason
+
+    @property
+    def error_lines(self) -> list[str]:
+        return [f"Error: study {name!r}: {reason}" for name, reason in self.errors.items()]
 
     @cached_property
     def studies(self) -> dict[str, Study]:
@@ -73,9 +86,29 @@ class Plan:
             *(layout.model_file(study, model, "predictions.csv") for model in predicted),
         ]
 
+    def batches(self, study: str, model: str) -> list[Path]:
+        return [self.layout.batch(study, model, k) for k in range(self._batch_count)]
+
+    def calibrated(self, study: str) -> list[str]:
+        """The models whose calibration is asked for, or was run on their present settings."""
+
+        def is_current(model: str) -> bool:
+            record = self.layout.calibration(study, model)[0]
+            return record.exists() and (
+                json.loads(record.read_bytes())["job"]
+                == self.job("calibrate", study=study, model=model).name
+            )
+
+        return [m for m in self.studies[study].resolved if self.calibrates or is_current(m)]
+
+    def calibrations(self, study: str) -> list[Path]:
+        models = self.calibrated(study)
+        return [path for model in models for path in self.layout.calibration(study, model)]
+
     def target(self, name: str) -> list[Path]:
         tables = [path for study in self.studies for path in self.study_tables(study)]
-        reports = [self.layout.report(kind) for kind in ("html", "pdf") if name == "report"]
+        tables += [path for study in self.studies for path in self.calibrations(study)]
+        reports = [self.layout.report(kind) for kind in ("html", "pdf") if name != "tables"]
         return [*tables, self.layout.provenance, *reports]
 
     def job(self, step: str, **wildcards: str) -> Path:
@@ -90,17 +123,27 @@ class Plan:
         text = json.dumps(content)
         path = _JOBS / f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
         if not path.exists():
-            write_whole(path, text)
+            with whole(path) as partial:
+                partial.write_text(text, "utf-8")
         return path
+
+    @property
+    def _batch_count(self) -> int:
+        return -(-self.project.calibration.replications // _BATCH)
 
     def _needs(self, step: str, wildcards: dict[str, str]) -> dict[str, Any]:
         project = self.project
         if step == "verdict":
-            return {"models": {name: list(study.resolved) for name, study in self.studies.items()}}
+            records = {name: self._records(name) for name in self.studies}
+            return {"records": records, "errors": self.error_lines}
         if step == "render":
-            notes = {study: str(path) for study, path in self.notes.items()}
-            prose = _files_hash(REPORT_FOLDER.rglob("*"))
-            return {"title": project.title, "notes": notes, "prose": prose}
+            return {
+                "title": project.title,
+                "studies": list(self.studies),
+                "errors": self.errors,
+                "notes": {study: str(path) for study, path in self.notes.items()},
+                "prose": _files_hash(REPORT_FOLDER.rglob("*")),
+            }
         if step == "provenance":
             return {
                 "project": {"seed": project.seed, "interval": project.interval},
@@ -108,6 +151,9 @@ class Plan:
                 "hashes": {name: _hashes(study) for name, study in self.studies.items()},
             }
         study = self.studies[wildcards["study"]]
+        if step == "check":
+            hashes = _hashes(study), study.predict and _hash(study.predict)
+            return {"seed": project.seed, "settings": _dump(study), "hashes": hashes}
         needs = {"seed": project.seed, "rows": self._rows(study)}
         if step == "prepare":
             return needs
@@ -115,19 +161,33 @@ class Plan:
         if step == "fit":
             settings = models[wildcards["model"]] | {"samplers": [wildcards["sampler"]]}
             return needs | {"models": {wildcards["model"]: settings}}
+        if "model" in wildcards:
+            models = {wildcards["model"]: models[wildcards["model"]]}
+        needs["models"], count = models, project.calibration.replications
+        if step == "replicate":
+            first = _BATCH * int(wildcards["batch"])
+            return needs | {"replications": [first, min(first + _BATCH, count)]}
+        if step == "calibrate":
+            return needs | {"replications": count, "batches": self._batch_count}
         needs["interval"] = project.interval
         if study.bootstrap:
             needs["bootstrap"] = _dump(study.bootstrap)
-        if "model" in wildcards:
-            models = {wildcards["model"]: models[wildcards["model"]]}
-        needs["models"] = models
         if step in ("vary", "describe"):
             needs["sensitivity"] = study.sensitivity
         if step in ("predict", "describe") and study.predict:
             needs["predict"] = {"source": _dump(study.predict), "hash": _hash(study.predict)}
         if step == "describe":
             needs["wording"] = study.model_dump(mode="json", include=set(Wording.model_fields))
+            needs["calibrated"] = self.calibrated(wildcards["study"])
         return needs
+
+    def _records(self, study: str) -> dict[str, list[str]]:
+        """The files that list each model's problems."""
+        calibrated = self.calibrated(study)
+        return {
+            model: ["model.json", *["calibration.json"] * (model in calibrated)]
+            for model in self.studies[study].resolved
+        }
 
     def _rows(self, study: Study) -> dict[str, Any]:
         """All that decides a study's rows and designs, as a study of its own."""
@@ -143,19 +203,6 @@ class Plan:
         }
 
 
-def write_whole(path: Path, text: str) -> None:
-    """A reader finds all of the file or none of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_text(text, "utf-8")
-    partial.replace(path)
-
-
-def shipped_project() -> Path:
-    """The workflow and the examples: inside the installed package, or around its source."""
-    return PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
-
-
 def _dump(section: Any) -> dict[str, Any]:
     return section.model_dump(mode="json", exclude_unset=True)
 
@@ -166,6 +213,8 @@ def _hashes(study: Study) -> dict[str, Any]:
 
 
 def _hash(source: Source) -> str:
+    if source.sha256:
+        return source.sha256
     if source.path is None:
         return hashlib.sha256(json.dumps(_dump(source)).encode()).hexdigest()
     return _file_hash(Path(source.path))
@@ -184,6 +233,6 @@ def _files_hash(paths: Iterable[Path]) -> str:
 
 @cache
 def _code_hash(with_reporting: bool) -> str:
-    left_out = {"project"} if with_reporting else {"project", "reporting"}
+    left_out = {"project", "cli", "runner"} | (set() if with_reporting else {"reporting"})
     paths = (p for p in PACKAGE.rglob("*") if p.relative_to(PACKAGE).parts[0] not in left_out)
     return " ".join([_files_hash(paths), *map(version, LIBRARIES)])

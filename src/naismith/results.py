@@ -12,7 +12,7 @@ import pandas as pd
 
 from naismith.arrays import Array
 from naismith.errors import InputError, unknown
-from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout
+from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout, whole
 
 _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
@@ -25,7 +25,8 @@ _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
 def write_table(table: pd.DataFrame, path: Path) -> None:
     text = [column for column in _TEXT_COLUMNS if column in table]
     safe = {c: table[c].astype("str").str.replace(f"^{_FORMULA}", "'", regex=True) for c in text}
-    table.assign(**safe).to_csv(path, index=False, lineterminator="\n")
+    with whole(path) as partial:
+        table.assign(**safe).to_csv(partial, index=False, lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -71,6 +72,10 @@ class ModelResults(_Folder):
     @cached_property
     def summary(self) -> pd.DataFrame:
         return self.table("summary").set_index("parameter")
+
+    @cached_property
+    def calibration(self) -> dict[str, Any]:
+        return json.loads((self.folder / "calibration.json").read_bytes())
 
     def parameter(self, name: str) -> pd.Series:
         """A row of the summary."""

@@ -3,13 +3,16 @@ rule compare:
     input:
         lambda wildcards: plan.model_results(wildcards.study),
         layout.designs("{study}"),
-        job=job("compare"),
+        job=this.job("compare"),
     output:
         layout.comparison("{study}"),
     log:
         layout.log("compare", "{study}"),
-    shell:
-        STEP
+    threads: this.threads("compare")
+    resources:
+        **this.resources("compare"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule vary:
@@ -17,24 +20,27 @@ rule vary:
     input:
         lambda wildcards: plan.model_results(wildcards.study),
         layout.designs("{study}"),
-        job=job("vary"),
+        job=this.job("vary"),
     output:
         layout.sensitivity("{study}"),
     log:
         layout.log("vary", "{study}"),
-    threads: 2
-    shell:
-        STEP
+    threads: this.threads("vary")
+    resources:
+        **this.resources("vary"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule provenance:
     """Record the versions, seeds, data hashes and settings."""
     input:
         [plan.model_results(study) for study in plan.studies],
-        job=job("provenance"),
+        job=this.job("provenance"),
     output:
         layout.provenance,
     log:
         layout.log("provenance"),
-    shell:
-        STEP
+    localrule: True
+    run:
+        launch(input.job, log[0], threads)

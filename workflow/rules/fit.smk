@@ -1,7 +1,7 @@
 rule prepare:
     """Read and clean a study's data, and build the design of each formula."""
     input:
-        job=job("prepare"),
+        job=this.job("prepare"),
     output:
         layout.designs("{study}"),
         layout.sweeps("{study}"),
@@ -9,22 +9,26 @@ rule prepare:
         layout.study_file("{study}", "data.json"),
     log:
         layout.log("prepare", "{study}"),
-    shell:
-        STEP
+    resources:
+        **this.resources("prepare"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule fit:
     """Run one sampler's chains until they converge."""
     input:
         layout.designs("{study}"),
-        job=job("fit"),
+        job=this.job("fit"),
     output:
         layout.draws("{study}", "{model}", "{sampler}"),
     log:
         layout.log("fit", "{study}", "{model}", "{sampler}"),
-    threads: 2
-    shell:
-        STEP
+    threads: this.threads("fit")
+    resources:
+        **this.resources("fit"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule diagnose:
@@ -33,14 +37,16 @@ rule diagnose:
         lambda wildcards: plan.draws(wildcards.study, wildcards.model),
         layout.designs("{study}"),
         layout.sweeps("{study}"),
-        job=job("diagnose"),
+        job=this.job("diagnose"),
     output:
         layout.diagnosis("{study}", "{model}"),
     log:
         layout.log("diagnose", "{study}", "{model}"),
-    threads: 2
-    shell:
-        STEP
+    threads: this.threads("diagnose")
+    resources:
+        **this.resources("diagnose"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule predict:
@@ -48,23 +54,27 @@ rule predict:
     input:
         lambda wildcards: plan.draws(wildcards.study, wildcards.model),
         layout.model_file("{study}", "{model}", "model.json"),
-        job=job("predict"),
+        job=this.job("predict"),
     output:
         layout.model_file("{study}", "{model}", "predictions.csv"),
     log:
         layout.log("predict", "{study}", "{model}"),
-    shell:
-        STEP
+    resources:
+        **this.resources("predict"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule resample:
     """Bootstrap the statistics of a study's column."""
     input:
         layout.designs("{study}"),
-        job=job("resample"),
+        job=this.job("resample"),
     output:
         layout.bootstrap("{study}"),
     log:
         layout.log("resample", "{study}"),
-    shell:
-        STEP
+    resources:
+        **this.resources("resample"),
+    run:
+        launch(input.job, log[0], threads)

@@ -2,15 +2,18 @@ rule describe:
     """Draw a study's figures, and write its findings and its section."""
     input:
         lambda wildcards: plan.study_tables(wildcards.study),
+        lambda wildcards: plan.calibrations(wildcards.study),
         layout.data_sample("{study}"),
-        job=job("describe"),
+        job=this.job("describe"),
     output:
         layout.section("{study}"),
         directory(layout.figures("{study}")),
     log:
         layout.log("describe", "{study}"),
-    shell:
-        STEP
+    resources:
+        **this.resources("describe"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule render:
@@ -19,24 +22,26 @@ rule render:
         [(layout.section(study), layout.figures(study)) for study in plan.studies],
         lambda wildcards: list(plan.notes.values()),
         layout.provenance,
-        job=job("render"),
+        job=this.job("render"),
     output:
         layout.report("{format}"),
     log:
         layout.log("render", "{format}"),
-    shell:
-        STEP
+    resources:
+        **this.resources("render"),
+    run:
+        launch(input.job, log[0], threads)
 
 
 rule verdict:
+    """Once all else is written, turn a failure into a non-zero exit."""
     input:
         lambda wildcards: plan.target(wildcards.target),
-        job=job("verdict"),
+        job=this.job("verdict"),
     output:
         touch(layout.passed("{target}")),
     log:
         layout.log("verdict", "{target}"),
-    """Once all else is written, turn a failed fit into a non-zero exit."""
     localrule: True
-    shell:
-        STEP
+    run:
+        launch(input.job, log[0], threads)

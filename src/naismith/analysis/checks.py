@@ -11,6 +11,7 @@ from naismith.analysis.loo import Loo
 from naismith.analysis.statistics import STATISTICS, DataSets, bins_of, quantiles
 from naismith.arrays import Array, evenly
 from naismith.errors import listed
+from naismith.fitting.landscape import Landscape
 from naismith.fitting.posterior import Posterior
 from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
@@ -22,6 +23,10 @@ CURVE_COLUMNS = ["curve", "source", "replicate", "level", "value"]
 LEVEL = 0.005
 _MOST_ROWS, _CELLS, _CURVES, _LEAST_RESIDUALS, _COUNT_BINS = 20_000, 10_000_000, 30, 10, 30
 _TOO_VAGUE = 1e6  # times the response's spread
+_VAGUENESS = (
+    "the priors are too vague to simulate, as over a tenth of the simulated data sets "
+    "miss the real one by a million times its size"
+)
 _PRIOR_WORK = 3e10
 
 
@@ -61,28 +66,29 @@ def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
 
 
 def prior_checks(posterior: Posterior, interval: float) -> Checks:
-    model = posterior.model
-    nothing = pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS)
-    if improper := improper_priors(model):
-        return Checks(*nothing, f"an improper prior cannot be simulated from ({listed(improper)})")
-    rng = stream(posterior.seed, "prior check")
+    model, (rows, values, skipped) = posterior.model, prior_replicates(posterior.landscape)
+    if skipped:
+        return Checks(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS), skipped)
+    y, replicated = model.design.y[rows], DataSets(values[np.isfinite(values).all(axis=1)])
+    curves = _curves(model, "prior", replicated, y, model.design.known[rows])
+    return Checks(_table(model, DataSets(y[None]), replicated, interval), curves)
+
+
+def prior_replicates(landscape: Landscape) -> tuple[Array, Array, str]:
+    """Some rows, data sets simulated on them from the prior, and any reason not to use those."""
+    model, rng = landscape.model, stream(landscape.seed, "prior check")
     rows = _some_rows(model, rng)
+    if improper := improper_priors(model):
+        return rows, np.empty(0), f"an improper prior cannot be simulated from ({listed(improper)})"
     count = _replicates(model, rows)
     if model.terms:  # each may need a factorisation
-        count = int(np.clip(_PRIOR_WORK / posterior.landscape.draw_work, 100, min(count, 1000)))
+        count = int(np.clip(_PRIOR_WORK / landscape.draw_work, 100, min(count, 1000)))
     with np.errstate(all="ignore"):
         y, eta, *given = model.at(model.prior_draws(count, rng), rows)
         values = model.family.simulate(rng, np.nan_to_num(eta), *given)
         distance = np.median(np.abs(values - y), axis=1)
-    if not np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(y).mean())) > 0.9:
-        return Checks(
-            *nothing,
-            "the priors are too vague to simulate, as over a tenth of the simulated data sets "
-            "miss the real one by a million times its size",
-        )
-    replicated = DataSets(values[np.isfinite(values).all(axis=1)])
-    curves = _curves(model, "prior", replicated, y, model.design.known[rows])
-    return Checks(_table(model, DataSets(y[None]), replicated, interval), curves)
+    is_near = np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(y).mean())) > 0.9
+    return rows, values, "" if is_near else _VAGUENESS
 
 
 def _some_rows(model: Model, rng: np.random.Generator) -> Array:

@@ -12,6 +12,7 @@ from naismith.config.study import Project
 from naismith.errors import InputError, located
 
 CONFIG = Path("config/config.yaml")
+_ORIGINS = {"path", "url"}  # another file shares no options with the one that it replaces
 
 
 def load_project(overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> Project:
@@ -32,7 +33,7 @@ def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]
         old = base.get(key)
         if value is None and key in base:
             del merged[key]
-        elif isinstance(old, Mapping) and isinstance(value, Mapping) and "path" not in value:
+        elif isinstance(old, Mapping) and isinstance(value, Mapping) and not _ORIGINS & {*value}:
             merged[key] = merge_priors(old, value) if key == "priors" else merge(old, value)
         else:
             merged[key] = value

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -35,13 +35,16 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, str_strip_whitespace=True
     )
+    # The key that plain text in place of the section stands for.
+    shorthand: ClassVar[str | None] = None
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, written: Any) -> Any:
         if written is None:
             return {}
-        written = cls.expand(written)
+        if cls.shorthand and isinstance(written, str | PathLike):
+            written = {cls.shorthand: str(written)}
         if not isinstance(written, Mapping):
             return written
         valid = cls.keys_for(written)
@@ -58,11 +61,6 @@ class Section(BaseModel):
     @classmethod
     def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:
         return list(cls.model_fields)
-
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        """Turn a shorthand for this section into its mapping."""
-        return written
 
     @classmethod
     def parse(cls, written: Any) -> Self:

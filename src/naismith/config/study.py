@@ -3,22 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from os import PathLike
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from naismith.config.bootstrap import Bootstrap
 from naismith.config.model import ModelKeys, ModelSettings, NameList, Recipe, merge_priors
-from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
+from naismith.config.source import Source
 from naismith.errors import InputError, unknown
 
 UNNAMED = "model"  # until the data settle its family
 DEFAULT_SEED = 2027
 DEFAULT_INTERVAL = 0.95
-MAX_ROWS = 10_000_000
 MAX_GRID_POINTS = 1000
+RESERVED_NAMES = ("figures", "logs")  # folders of the results
 
 
 def _folder_name(name: str) -> str:
@@ -30,31 +29,6 @@ def _folder_name(name: str) -> str:
 type Name = Annotated[str, AfterValidator(_folder_name)]
 type Seed = Annotated[int, Field(ge=0)]
 type Probability = Annotated[float, Field(gt=0, lt=1)]
-
-
-class Source(Section):
-    """Where rows come from: a file, values written in the config, or a simulation."""
-
-    path: PathText | None = None
-    encoding: str = "utf-8-sig"
-    decimal: Literal[".", ","] | None = None
-    values: dict[str, list[Any]] | None = None
-    simulate: dict[str, WrittenPrior] | None = None
-    rows: int | None = Field(None, ge=1, le=MAX_ROWS)
-
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        return {"path": str(written)} if isinstance(written, str | PathLike) else written
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.path, self.values, self.simulate)) != 1:
-            raise InputError("give exactly one of path, values and simulate")
-        if (self.simulate is None) != (self.rows is None):
-            raise InputError("simulate and rows go together")
-        if len({len(column) for column in (self.values or {}).values()}) > 1:
-            raise InputError("the columns under values must have the same length")
-        return self
 
 
 class Selection(Section):
@@ -119,9 +93,7 @@ class Column(Section):
     label: str | None = None
     unit: str | None = None
 
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        return {"label": written} if isinstance(written, str) else written
+    shorthand = "label"
 
 
 class Wording(Section):
@@ -153,6 +125,13 @@ class Study(Analysis, Wording):
             [(f"`{self.bootstrap.column}` ~ 1", None, None)] if self.bootstrap else super().recipes
         )
 
+    @property
+    def files(self) -> list[tuple[str, str]]:
+        """Each file that the study reads, after the key that names it."""
+        named = [("data", self.data.path), ("predict", self.predict and self.predict.path)]
+        named += [("neighbors", neighbors) for _, _, neighbors in self.recipes]
+        return [(key, path) for key, path in named if path]
+
 
 class SingleModel(Analysis):
     """What the Python API is asked for."""
@@ -172,19 +151,24 @@ class SingleModel(Analysis):
         return self.parse(self.model_dump(exclude_unset=True) | {"family": family})
 
 
+class Calibration(Section):
+    replications: int = Field(200, ge=20, le=100_000)
+
+
 class Project(Section):
     title: str = "Bayesian analysis"
     seed: Seed = DEFAULT_SEED
     output: PathText = "results"
     only: NameList[str] | None = Field(None, min_length=1)
     interval: Probability = DEFAULT_INTERVAL
+    calibration: Calibration = Calibration()
     studies: dict[Name, Study] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _studies_exist(self) -> Self:
         _distinct_folders(self.studies)
         for name in self.studies:
-            if name.lower() in ("figures", "logs"):
+            if name.lower() in RESERVED_NAMES:
                 raise InputError(f"studies.{name}: the results already have a folder of this name")
         for name in self.only or ():
             if name not in self.studies:

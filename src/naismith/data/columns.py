@@ -35,7 +35,7 @@ def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.
     `as_levels` says that the formula asks for levels. `decimal` is None where it is not known.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.rename_categories(level_name)
+        return _as_declared(column, as_levels)
     if pd.api.types.is_bool_dtype(column):
         return column.astype("boolean")
     if pd.api.types.is_numeric_dtype(column):
@@ -50,13 +50,45 @@ def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.
     if not as_levels and (numbers := _numbers(present, decimal)) is not None:
         return numbers.reindex(column.index)
     levels = text.mask(lowered.isin(MISSING_LEVELS))
-    if not as_levels:
-        name = column.name
-        advice = (
-            f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
-        )
-        refuse_case_twins(str(name), levels.dropna().unique(), advice)
+    return levels if as_levels else _without_case_twins(levels)
+
+
+def _as_declared(column: pd.Series, as_levels: bool) -> pd.Series:
+    """A factor keeps the order of its levels."""
+    names = dict.fromkeys(map(level_name, column.cat.categories))
+    order = [name for name in names if name.lower() not in MISSING_LEVELS]
+    text = column.map(level_name, na_action="ignore").astype("str")
+    levels = text.where(text.isin(order)).astype(pd.CategoricalDtype(order))
+    return levels if as_levels else _without_case_twins(levels)
+
+
+def _without_case_twins(levels: pd.Series) -> pd.Series:
+    name = str(levels.name)
+    advice = f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
+    refuse_case_twins(name, levels.dropna().unique(), advice)
     return levels
+
+
+def decimal_mark(text: pd.DataFrame, wanted: Iterable[str]) -> str | None:
+    """The mark that a table of text uses throughout. None if each column must speak for itself."""
+    cells = [column.dropna().str.strip() for _, column in text.items()]
+    doubtful = [column.str.fullmatch(_MAY_GROUP_THOUSANDS) for column in cells]
+    marks = [
+        mark
+        for mark in ".,"
+        if any(
+            (column.str.fullmatch(rf"[-+−]?\d*[{mark}]\d+([eE][-+]?\d+)?") & ~unsure).any()
+            for column, unsure in zip(cells, doubtful, strict=True)
+        )
+    ]
+    sought = {name.casefold() for name in wanted}
+    for column, unsure in zip(cells, doubtful, strict=True) if not marks else ():
+        if str(column.name).casefold() in sought and unsure.any():
+            raise InputError(
+                f"in column {column.name!r}, {column[unsure].iloc[0]!r} could have a decimal mark "
+                "or a thousands mark; set `decimal` to . or , as the file uses"
+            )
+    return marks[0] if len(marks) == 1 else None
 
 
 def level_name(value: object) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
-from naismith.config.study import Selection, Source
+from naismith.config.source import Source
+from naismith.config.study import Selection
 from naismith.data.columns import clean_column, find_column, level_name
-from naismith.data.delimited import read_delimited
 from naismith.data.encoder import Encoder
 from naismith.data.expressions import alias, columns_in, with_aliases, without_aliases
+from naismith.data.files import read_file
 from naismith.data.formula import Formula
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 
@@ -77,10 +78,10 @@ def _read(
     decimal: str | None = "."
     if isinstance(origin, pd.DataFrame):
         raw = origin
-    elif origin.path is None:
+    elif origin.name is None:
         raw = pd.DataFrame(origin.values)
     else:
-        raw, decimal = read_delimited(origin, wanted, as_text)
+        raw, decimal = read_file(origin, wanted, as_text)
     if not len(raw):
         raise InputError("has no data rows")
     return raw.set_axis(pd.RangeIndex(1, len(raw) + 1)), decimal

@@ -101,7 +101,11 @@ def most_kept(landscape: Landscape, settings: Sampling) -> int:
     """Whole draws for each chain. Latent values can be many, and dear to draw afresh."""
     if not landscape.model.terms:
         return 0
-    most = min(_KEPT_DRAWS, max(settings.required_ess, settings.draws or 0), _KEPT_NUMBERS // landscape.model.width)
+    most = min(
+        _KEPT_DRAWS,
+        max(settings.required_ess, settings.draws or 0),
+        _KEPT_NUMBERS // landscape.model.width,
+    )
     if landscape.target:
         affordable = _KEPT_WORK / landscape.target.work
         most = int(min(most, affordable, max(_KEPT_DRAWS / 4, affordable / 50)))

@@ -8,6 +8,7 @@ import xarray as xr
 
 from naismith.arrays import Array
 from naismith.fitting.chains import Run
+from naismith.layout import whole
 from naismith.model.latent import LatentTerm
 from naismith.model.model import Model
 
@@ -60,7 +61,9 @@ def _term_name(term: LatentTerm) -> str:
 
 
 def write_run(model: Model, run: Run, path: Path) -> None:
-    to_datatree(model, run).to_netcdf(path, engine="h5netcdf")
+    # Built in memory, because HDF5 can crash when a disk fills under it.
+    with whole(path) as partial:
+        partial.write_bytes(to_datatree(model, run).to_netcdf(engine="h5netcdf"))
 
 
 def read_run(model: Model, path: Path) -> Run:

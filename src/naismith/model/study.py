@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from naismith.config.model import Priors, Recipe
-from naismith.config.study import Analysis, Source
+from naismith.config.source import Source
+from naismith.config.study import Analysis
 from naismith.data.contrasts import parse_contrast
 from naismith.data.design import INTERCEPT, Design, Predictors
 from naismith.data.encoder import Encoder
@@ -78,7 +79,7 @@ def checked_models(study: Analysis, designs: Mapping[Recipe, Design]) -> dict[st
 
 
 def origin_name(origin: Origin) -> str:
-    return (isinstance(origin, Source) and origin.path) or "data"
+    return (isinstance(origin, Source) and origin.name) or "data"
 
 
 def realised(origin: Origin, seed: int) -> Origin:

@@ -5,13 +5,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from naismith.errors import InputError
-from naismith.layout import FOLDER_VARIABLE, Layout
-from naismith.plan import REPORT_FOLDER, shipped_project
+from naismith.layout import FOLDER_VARIABLE, SHIPPED, Layout
+from naismith.plan import REPORT_FOLDER
 from naismith.quarto import find_quarto
 from naismith.reporting.markup import TEMPLATES, Markdown, anchor, escape, fill, numbered
 
@@ -22,12 +23,22 @@ _OPTIONS = "_options.yml"
 _TARGETS = {"html": "html", "pdf": "typst"}
 
 
-def render(layout: Layout, title: str, notes: Mapping[str, Path], extension: str) -> None:
+@dataclass(frozen=True)
+class Contents:
+    title: str
+    studies: list[str]
+    errors: Mapping[str, str]  # why each other study is left out
+    notes: Mapping[str, Path]
+
+
+def render(layout: Layout, contents: Contents, extension: str) -> None:
     """Each format has a folder to itself, because renders in one folder collide."""
     folder = layout.work / f"report-{extension}"
     shutil.rmtree(folder, ignore_errors=True)
-    _gather(folder, layout, notes)
-    (folder / _OPTIONS).write_text(json.dumps(_options(title), ensure_ascii=False), "utf-8")
+    _gather(folder, layout, contents)
+    (folder / _OPTIONS).write_text(
+        json.dumps(_options(contents.title), ensure_ascii=False), "utf-8"
+    )
     quarto = find_quarto()
     variables = {"QUARTO_PYTHON": sys.executable, FOLDER_VARIABLE: str(layout.root.resolve())}
     command = ["render", _SOURCE, "--to", _TARGETS[extension], "--metadata-file", _OPTIONS]
@@ -42,14 +53,14 @@ def render(layout: Layout, title: str, notes: Mapping[str, Path], extension: str
     (folder / f"report.{extension}").replace(layout.report(extension))
 
 
-def _gather(folder: Path, layout: Layout, notes: Mapping[str, Path]) -> None:
-    provenance = json.loads(layout.provenance.read_bytes())
+def _gather(folder: Path, layout: Layout, contents: Contents) -> None:
+    notes, provenance = contents.notes, json.loads(layout.provenance.read_bytes())
     folder.mkdir(parents=True)
-    shutil.copyfile(shipped_project() / REPORT_FOLDER / _SOURCE, folder / _SOURCE)
+    shutil.copyfile(SHIPPED / REPORT_FOLDER / _SOURCE, folder / _SOURCE)
     if REPORT_FOLDER.is_dir():
         shutil.copytree(REPORT_FOLDER, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     sections = []
-    for study in provenance["studies"]:
+    for study in contents.studies:
         section = json.loads(layout.section(study).read_bytes())
         shutil.copytree(layout.figures(study), folder / "figures" / study, dirs_exist_ok=True)
         note = ""
@@ -64,7 +75,7 @@ def _gather(folder: Path, layout: Layout, notes: Mapping[str, Path]) -> None:
     topics = {topic for section in sections for topic in section["topics"]}
     values = {"sections": sections, "topics": topics, "provenance": provenance}
     for part in ("findings", "studies", "methods", "provenance"):
-        text = fill(f"{part}.md", TEMPLATES, **values)
+        text = fill(f"{part}.md", TEMPLATES, errors=contents.errors, **values)
         (folder / f"_{part}.md").write_text(numbered(text, part), "utf-8")
     for name in ("style.css", "style.typ"):
         shutil.copyfile(TEMPLATES / name, folder / f"_{name}")

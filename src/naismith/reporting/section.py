@@ -35,6 +35,7 @@ def write_section(subject: Subject, folder: Path) -> Section:
         figures=figures,
     )
     topics = {"checks" if models else "bootstrap"}
+    topics |= {"calibration"} if subject.calibrated else set()
     for model in models:
         topics |= {model.record["family"], model.record["link"]}
         topics |= {term["kind"] for term in model.record["terms"]}

@@ -20,7 +20,8 @@ class Subject:
     interval: float
     data: pd.DataFrame  # the rows used, or a sample of them
     outlines: dict[str, list[Array]]  # of the areas, where their map is known
-    has_predictions: bool = False
+    has_predictions: bool
+    calibrated: list[ModelResults]
 
     @property
     def title(self) -> str:

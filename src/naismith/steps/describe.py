@@ -14,12 +14,14 @@ from naismith.steps.job import Job, write_json
 def run(job: Job) -> None:
     name, layout = job["study"], job.layout
     data, outlines = pd.read_pickle(layout.data_sample(name))
+    study = StudyResults(layout, name, job["models"])
     subject = Subject(
-        StudyResults(layout, name, job["models"]),
+        study,
         Wording.parse(job["wording"]),
         job["interval"],
         data,
         outlines,
         has_predictions="predict" in job.content,
+        calibrated=[study.models[model] for model in job["calibrated"]],
     )
     write_json(asdict(write_section(subject, layout.figures(name))), layout.section(name))

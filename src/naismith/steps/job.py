@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from naismith.config.model import ModelSettings
-from naismith.layout import Layout
+from naismith.layout import Layout, whole
 
 
 @dataclass(frozen=True)
 class Job:
     content: dict[str, Any]
     threads: int
+    file: Path
 
     @classmethod
     def read(cls, path: Path, threads: int) -> "Job":
-        return cls(json.loads(path.read_bytes()), threads)
+        return cls(json.loads(path.read_bytes()), threads, path)
 
     def __getitem__(self, key: str) -> Any:
         return self.content[key]
@@ -44,7 +45,8 @@ class Job:
 
 def write_json(content: Any, path: Path) -> None:
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")
+    with whole(path) as partial:
+        partial.write_text(text + "\n", encoding="utf-8")
 
 
 def finite(value: float) -> float | None:

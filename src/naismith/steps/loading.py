@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from naismith.analysis.checks import prior_replicates
 from naismith.analysis.evidence import Evidence
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.posterior import Posterior
@@ -39,3 +40,11 @@ def load_passed(job: Job, models: dict[str, Model]) -> dict[str, Posterior]:
 def load_evidence(job: Job, name: str) -> Evidence | None:
     recorded = load_results(job, name).record["evidence"]
     return Evidence(**recorded) if recorded else None
+
+
+def calibration_skipped(job: Job) -> str:
+    """The reason, if the job's model cannot be calibrated."""
+    model = load_models(job)[job["model"]]
+    if not len(model.free) and not model.terms:
+        return "every parameter is fixed"
+    return prior_replicates(Landscape(model, job["seed"]))[2]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from naismith.analysis import prediction
-from naismith.config.study import Source
+from naismith.config.source import Source
 from naismith.model.build import build_model
 from naismith.results import write_table
 from naismith.steps.job import Job

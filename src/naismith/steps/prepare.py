@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from naismith.config.source import Source
 from naismith.config.study import Study
 from naismith.data.structures import Areas
 from naismith.data.sweeps import sweeps
@@ -32,7 +33,7 @@ def run(job: Job) -> None:
     }
     pd.to_pickle((sample, outlines), job.layout.data_sample(job["study"]))
     record = {
-        "path": written["data"].get("path"),
+        "path": Source.parse(written["data"]).name,
         "simulated": written["data"].get("simulate"),
         "where": written["where"],
         "total_rows": table.total_rows,

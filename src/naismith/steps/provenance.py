@@ -5,6 +5,7 @@ import platform
 from importlib.metadata import version
 from typing import Any
 
+from naismith.config.source import public_url
 from naismith.config.study import Study
 from naismith.layout import FORMAT_VERSION
 from naismith.plan import LIBRARIES
@@ -28,4 +29,8 @@ def _study(job: Job, name: str) -> dict[str, Any]:
     for model in Study.parse(job["studies"][name]).resolved:
         record = json.loads(job.layout.model_file(name, model, "model.json").read_bytes())
         seeds[model] = {run["sampler"]: run["seeds"] for run in record["runs"]}
-    return {**job["hashes"][name], "seeds": seeds, "settings": job["studies"][name]}
+    settings = job["studies"][name]
+    for source in (settings["data"], settings.get("predict", {})):
+        if "url" in source:
+            source["url"] = public_url(source["url"])
+    return {**job["hashes"][name], "seeds": seeds, "settings": settings}

@@ -1,5 +1,14 @@
 """The report's figures. Each function draws one, and returns the Markdown that shows it."""
 
-from naismith.reporting.figures import adequacy, data, draws, graph, latent, maps, sensitivity
+from naismith.reporting.figures import (
+    adequacy,
+    calibration,
+    data,
+    draws,
+    graph,
+    latent,
+    maps,
+    sensitivity,
+)
 
-__all__ = ["adequacy", "data", "draws", "graph", "latent", "maps", "sensitivity"]
+__all__ = ["adequacy", "calibration", "data", "draws", "graph", "latent", "maps", "sensitivity"]

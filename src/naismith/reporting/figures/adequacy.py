@@ -15,6 +15,7 @@ from naismith.reporting.figures.canvas import (
     dots,
     panels,
     short,
+    uniformity,
 )
 from naismith.reporting.markup import Markdown
 from naismith.reporting.subject import Subject
@@ -76,7 +77,8 @@ def replicates(subject: Subject, model: ModelResults, gallery: Gallery) -> Markd
         simulated = curves[curve, source].pivot(index="level", columns="replicate", values="value")
         panel.set(title=f"From the {source}", xlabel=short(subject.response(model), 24))
         _CURVES[curve](panel, observed, simulated)
-    _pit(axes[-1], model.table("outliers")["pit"].to_numpy())
+    uniformity(axes[-1], model.table("outliers")["pit"].to_numpy(), color=INK)
+    axes[-1].set(title="LOO-PIT", xlabel="PIT", ylabel="Excess share below")
     kinds = listed(dict.fromkeys(_CURVE_NAMES[curve] for curve, _ in shown))
     caption = (
         f"The data (black) over data sets replicated{subject.under(model)} (blue), as {kinds}. "
@@ -131,13 +133,3 @@ def _frame(panel: Axes, observed: np.ndarray, simulated: np.ndarray) -> None:
     low, high = min(low, observed.min()), max(high, observed.max())
     if high > low:
         panel.set_xlim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-
-
-def _pit(panel: Axes, pit: np.ndarray) -> None:
-    levels = np.linspace(0, 1, 201)
-    band = 1.358 / (len(pit) ** 0.5 + 0.12 + 0.11 / len(pit) ** 0.5)  # Stephens (1970)
-    panel.axhspan(-band, band, color=GREY, alpha=0.2, lw=0)
-    panel.plot(
-        levels, np.searchsorted(np.sort(pit), levels, "right") / len(pit) - levels, color=INK
-    )
-    panel.set(title="LOO-PIT", xlabel="PIT", ylabel="Excess share below")

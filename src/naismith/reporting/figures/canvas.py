@@ -115,6 +115,15 @@ def dots(panel: Axes, x: Any, y: Any, colour: str = BLUE, **style: Any) -> None:
     panel.plot(x, y, linestyle="", color=colour, markeredgewidth=0, rasterized=many, **look | style)
 
 
+def uniformity(panel: Axes, values: Array, with_band: bool = True, **style: Any) -> None:
+    """The ECDF less the uniform one, in Kolmogorov's simultaneous 95% band."""
+    levels, root = np.linspace(0, 1, 201), len(values) ** 0.5
+    if with_band:
+        band = 1.358 / (root + 0.12 + 0.11 / root)  # Stephens (1970)
+        panel.axhspan(-band, band, color=GREY, alpha=0.2, lw=0)
+    panel.plot(levels, np.sort(values).searchsorted(levels, "right") / root**2 - levels, **style)
+
+
 def jittered(places: Array, width: float = 0.3) -> Array:
     return places + width * ((np.arange(len(places)) * 0.618034) % 1 - 0.5)
 

@@ -3,6 +3,7 @@
 from naismith.reporting.findings import (
     adequacy,
     bootstrap,
+    calibration,
     comparison,
     effects,
     latent,
@@ -14,7 +15,8 @@ from naismith.reporting.subject import Subject
 _WRITERS = (
     *(effects.effects, latent.terms, comparison.prediction, comparison.evidence),
     *(adequacy.separation, adequacy.modes, adequacy.outliers, adequacy.failed_checks),
-    *(sensitivity.sensitivity, latent.gaps_in_the_map, adequacy.left_out_rows),
+    *(sensitivity.sensitivity, calibration.calibration),
+    *(latent.gaps_in_the_map, adequacy.left_out_rows),
 )
 
 
@@ -23,7 +25,9 @@ def findings(subject: Subject) -> list[Finding]:
     if not subject.study.models:
         return [*bootstrap.statistics(subject), *adequacy.left_out_rows(subject)]
     failures = [
-        Finding("Failed", f"The {model.name} model gives no estimates: {problem}.", "failure")
+        Finding(
+            "Failed", f"The {model.name} model is kept out of every finding: {problem}.", "failure"
+        )
         for model in subject.study.models.values()
         for problem in model.record["problems"]
     ]

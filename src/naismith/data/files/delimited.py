@@ -2,13 +2,13 @@
 
 import csv
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
-from naismith.config.study import MAX_ROWS, Source
+from naismith.config.source import MAX_ROWS, Source
+from naismith.data.columns import decimal_mark
 from naismith.errors import InputError
 
 # In order of preference. A lone column is split on ";" so that decimal commas survive.
@@ -26,13 +26,16 @@ def read_delimited(
     """
     encoding = source.encoding
     try:
-        with Path(str(source.path)).open(encoding=encoding) as file:
+        with source.file.open(encoding=encoding) as file:
             lines = list(islice(file, HEADER_SEARCH_LINES))
             start, separator, names = _header(lines, wanted)
             file.seek(0)
             for _ in range(start):
                 file.readline()
-            verbatim = {name.casefold() for name in (names if as_text is None else as_text)}
+            # Semicolons often mean decimal commas, and then 1.234 is over a thousand.
+            is_doubtful = separator == ";" and len(names) > 1 and not source.decimal
+            kept = names if as_text is None or is_doubtful else as_text
+            verbatim = {name.casefold() for name in kept}
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 table = pd.read_csv(
                     file,
@@ -52,7 +55,7 @@ def read_delimited(
     except UnicodeError:
         raise InputError(
             f"is not {encoding.removesuffix('-sig').upper()} text; save it as CSV UTF-8, or name "
-            "its encoding, as in `data: {path: ..., encoding: cp1252}`"
+            "its `encoding`, such as cp1252 for Windows text or utf-16 for Unicode Text"
         ) from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
@@ -61,23 +64,26 @@ def read_delimited(
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).rpartition("C error: ")[2].strip()
         raise InputError(f"its rows do not match its header ({cause})") from None
-    if len(table) > MAX_ROWS:
-        raise InputError(f"has more than the limit of {MAX_ROWS:,} rows")
-    table.columns = pd.Index(names)
-    return table.dropna(how="all"), source.decimal
+    table = table.set_axis(names, axis=1).dropna(how="all")
+    return table, decimal_mark(table, wanted) if is_doubtful else source.decimal
+
+
+def header_score(names: Iterable[object], wanted: Collection[str]) -> tuple[int, int]:
+    """How many of the wanted names a line has, and how many cells."""
+    cells = [str(name).strip().casefold() for name in names]
+    return len({name.casefold() for name in wanted} & set(cells)), sum(map(bool, cells))
 
 
 def _header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
     """The line and separator that yield the most wanted names: titles above it are passed over."""
-    sought = {name.casefold() for name in wanted}
     best, best_score = None, (0, 0)
     for number, line in enumerate(lines):
         for separator in SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip() for cell in cells]
-            found = len(sought & {name.casefold() for name in names})
+            found, filled = header_score(names, wanted)
             # A title splits on spaces too, so a space wins only by finding more names.
-            score = (found, 0 if separator == " " else sum(map(bool, names)))
+            score = (found, 0 if separator == " " else filled)
             if score > best_score:
                 best, best_score = (number, separator, names), score
     if best is None:

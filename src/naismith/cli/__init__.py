@@ -1,0 +1,129 @@
+"""The `naismith` command."""
+
+import contextlib
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from naismith.cli import projects
+from naismith.cli.workflow import run_workflow
+from naismith.config.model import FAMILY_NAMES
+from naismith.errors import BAD_INPUT, stop_on_input_error
+from naismith.runner.launch import start_loading
+from naismith.runner.planning import load_plan
+
+app = typer.Typer(
+    help="From a data file and a formula to a checked Bayesian analysis and its report.",
+    epilog="Exit codes: 0 done, 1 a fit or a step failed, 2 bad input, 130 interrupted.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _option(text: str, metavar: str) -> typer.models.OptionInfo:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(version("naismith"))
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def analyze(
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, Excel, Parquet, Stata or R data.")],
+    formula: Annotated[str, typer.Argument(help='Such as "revenue ~ price + region".')],
+    family: Annotated[
+        list[str] | None,
+        _option(
+            f"One of {', '.join(FAMILY_NAMES)}. Repeat it to compare several. "
+            "By default the response decides.",
+            "NAME",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, _option("The new project; by default FILE-analysis.", "DIR")
+    ] = None,
+    label: Annotated[str | None, _option("Names rows in tables and plots.", "COLUMN")] = None,
+    where: Annotated[str | None, _option("Keeps some rows: 'year >= 2020'.", "CONDITION")] = None,
+    se: Annotated[str | None, _option("Holds each row's known error sd.", "COLUMN")] = None,
+    predict: Annotated[Path | None, _option("New rows to predict.", "FILE")] = None,
+    neighbors: Annotated[Path | None, _option("For car(): edges, GAL or GeoJSON.", "FILE")] = None,
+    sheet: Annotated[str | None, _option("Of a workbook or an R file.", "NAME")] = None,
+    encoding: Annotated[str | None, _option("If not UTF-8, such as cp1252.", "NAME")] = None,
+    decimal: Annotated[str | None, _option("The decimal mark, if it is ambiguous.", ".|,")] = None,
+) -> None:
+    """Analyse one file and write its report.
+
+    This writes a project with a copy of the file, runs it, and prints the findings. To go
+    further, edit its config/config.yaml and use `naismith run`.
+    """
+    start_loading()
+    request = projects.Request(
+        {"data": file, "predict": predict, "neighbors": neighbors},
+        {"sheet": sheet, "encoding": encoding, "decimal": decimal},
+        {"formula": formula, "label": label, "where": where, "se": se},
+        family or [],
+    )
+    with stop_on_input_error(), projects.analysis(request, out) as folder:
+        where_to = folder.resolve()
+        with contextlib.chdir(folder):
+            code = run_workflow([])
+        if code == BAD_INPUT:
+            raise typer.Exit(code)  # which takes the new project away again
+    print(f"Project: {where_to}")
+    raise typer.Exit(code)
+
+
+@app.command()
+def examples(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Write the case studies as a project."""
+    with stop_on_input_error():
+        projects.write_examples(folder)
+    print(f"Wrote {folder}. In it, `naismith run` builds the report.")
+
+
+@app.command()
+def check(
+    configfile: Annotated[
+        list[Path] | None, _option("An overlay to merge over the config.", "FILE")
+    ] = None,
+) -> None:
+    """Check this folder's config and data, without sampling."""
+    with stop_on_input_error():
+        plan = load_plan(configfile or [])
+    for name, study in plan.studies.items():
+        models = f"models {', '.join(study.resolved)}" if study.resolved else "a bootstrap"
+        print(f"{name}: {plan.sizes[name].rows:,} rows; {models}")
+    for line in plan.error_lines:
+        typer.echo(line, err=True)
+    raise typer.Exit(BAD_INPUT if plan.errors else 0)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to Slurm.")] = False,
+    log: Annotated[bool, typer.Option("--log", help="Show Snakemake's own log.")] = False,
+) -> None:
+    """Run this folder's project, redoing only what has changed.
+
+    Other arguments go to Snakemake: a target (tables, calibration), --cores 2,
+    --configfile OVERLAY, --dry-run.
+    """
+    raise typer.Exit(run_workflow(context.args, "slurm" if slurm else "default", log))

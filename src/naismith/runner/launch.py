@@ -1,0 +1,74 @@
+"""Run each step in a process of its own, forked from one that has the libraries loaded."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from importlib import import_module
+from multiprocessing import forkserver
+from pathlib import Path
+
+from naismith.errors import BAD_INPUT, FAILED, InputError
+from naismith.steps.job import Job
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["__main__", "naismith.runner.preload"])
+# Lines of a log that are addressed to the user.
+_PREFIXES = ("Error: ", "Failed: ")
+
+
+class StepFailed(RuntimeError):
+    pass
+
+
+def start_loading() -> None:
+    """Let the libraries load while this process does something else."""
+    forkserver.ensure_running()
+
+
+def launch(job_file: str | Path, log: str | Path, threads: int = 1) -> None:
+    log = Path(log)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    process = _CONTEXT.Process(target=_work, args=(Path(job_file), log, threads))
+    process.start()
+    process.join()
+    if process.exitcode == BAD_INPUT:
+        raise InputError(explanation(log)[-1].removeprefix("Error: "))
+    if process.exitcode:
+        raise StepFailed("\n".join(explanation(log)))
+
+
+def explanation(log: Path) -> list[str]:
+    """Why the step that wrote this log failed."""
+    lines = log.read_text("utf-8", errors="replace").splitlines() if log.exists() else []
+    return [line for line in lines if line.startswith(_PREFIXES)] or [
+        f"Error: the step {log.stem} stopped unexpectedly; {log} may say why. "
+        "If it is empty, the step was killed, or ran out of memory or disk space"
+    ]
+
+
+def _work(job_file: Path, log: Path, threads: int) -> None:
+    from naismith.fitting.threads import serial_blas
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled loops never look for Python's signals
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        with log.open("w") as file:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(file.fileno(), stream.fileno())
+        job = Job.read(job_file, threads)
+        with serial_blas():
+            import_module(f"naismith.steps.{job.step}").run(job)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except (OSError, MemoryError) as error:
+        sys.exit(f"Error: the step {log.stem} failed: {error or 'out of memory'}")
+
+
+def _end_with_parent() -> None:
+    """After `kill -9`, an orphan would go on writing under the next run."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(FAILED)

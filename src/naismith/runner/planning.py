@@ -1,0 +1,38 @@
+"""Load the plan, and check each study against its data before anything is sampled."""
+
+import json
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from naismith.errors import InputError, unknown
+from naismith.plan import Plan, Size
+from naismith.runner.launch import StepFailed, launch
+
+
+def load_plan(overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> Plan:
+    """A study with bad input is set aside with its reason, so that the others are still built."""
+    plan = Plan.load(overlays, overrides)
+    with ThreadPoolExecutor(2) as pool:
+        checks = {name: pool.submit(_checked, plan, name) for name in plan.studies}
+    for name, check in checks.items():
+        try:
+            found = check.result()
+        except (InputError, StepFailed) as error:
+            plan.set_aside(name, str(error).removeprefix("Error: "))
+        else:
+            plan.studies[name] = plan.studies[name].settled(found["suited"])
+            plan.sizes[name] = Size(**found["size"])
+    return plan
+
+
+def _checked(plan: Plan, name: str) -> dict[str, Any]:
+    """The result is kept beside the job, so that later runs need not read the data to plan."""
+    for key, path in plan.studies[name].files:
+        if not Path(path).is_file():
+            raise InputError(f"{key}: {unknown('file', path, Path(path).parent.glob('*.*'))}")
+    job = plan.job("check", study=name)
+    if not (result := job.with_suffix(".result")).exists():
+        launch(job, job.with_name(f"check.{name}.log"))
+    return json.loads(result.read_bytes())

@@ -1,0 +1,116 @@
+"""One run of the workflow, as its rules and hooks see it."""
+
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from filelock import FileLock, Timeout
+
+from naismith.errors import BAD_INPUT, InputError, stop_on_input_error
+from naismith.plan import Size
+from naismith.quarto import find_quarto
+from naismith.runner import resources
+from naismith.runner.launch import StepFailed, explanation, launch
+from naismith.runner.planning import load_plan
+
+# The system releases it when its process ends, however that happens.
+_LOCK = Path(".snakemake/naismith.lock")
+
+
+class Run:
+    latest: ClassVar["Run | None"] = None  # for the command line, which hosts Snakemake
+
+    def __init__(self, workflow: Any) -> None:
+        self.workflow, self.interrupted, self.is_reported = workflow, False, False
+        with stop_on_input_error():
+            if workflow.is_main_process and not workflow.output_settings.dryrun:
+                self._lock = _locked()
+            settings = workflow.config_settings
+            self.plan = load_plan(settings.configfiles, settings.config)
+        self.plan.calibrates = "calibration" in getattr(workflow.dag_settings, "targets", ())
+        self.has_bad_input = bool(self.plan.errors)
+        self._said: set[str] = set()
+        self._say(*self.plan.error_lines)
+        if not self.plan.studies:
+            sys.exit(BAD_INPUT)
+        Run.latest = self
+
+    def job(self, step: str) -> Callable[[Any], Path]:
+        """A rule's job file, as an input function."""
+        return lambda wildcards: self.plan.job(step, **wildcards)
+
+    def threads(self, step: str) -> Callable[[Any], int]:
+        return lambda wildcards: resources.threads(step, self._size(wildcards))
+
+    def resources(self, step: str) -> dict[str, Callable[[Any, int], int]]:
+        return {
+            "mem_mb": lambda wildcards, attempt: attempt * resources.mem_mb(self._size(wildcards)),
+            "runtime": lambda wildcards, attempt: (
+                attempt * resources.minutes(step, self._size(wildcards))
+            ),
+        }
+
+    def on_start(self) -> None:
+        """A missing Quarto is found out before sampling, not after."""
+        if any(job.name == "render" for job in self.workflow.dag.needrun_jobs()):
+            with stop_on_input_error():
+                find_quarto()
+        signal.signal(signal.SIGINT, self._interrupt)
+
+    @property
+    def has_report(self) -> bool:
+        """Whether the targets include it."""
+        return any(job.name == "render" for job in getattr(self.workflow.dag, "jobs", ()))
+
+    def on_error(self) -> None:
+        """Say why as the run's last words, and report on the studies that did finish."""
+        if self.interrupted:
+            return
+        failed = self.workflow.scheduler.failed
+        reasons = {job: explanation(Path(job.log[0])) for job in failed if job.log}
+        self._say(*sorted(line for lines in reasons.values() for line in lines))
+        undone = {job.name for job in self.workflow.dag.needrun_jobs()}
+        self.is_reported = self.has_report and "render" not in undone
+        for job, lines in reasons.items():
+            if (study := job.wildcards_dict.get("study")) in self.plan.studies:
+                self.plan.set_aside(study, lines[0].removeprefix("Error: "))
+        if "render" in undone and self.plan.studies and "render" not in {j.name for j in failed}:
+            with suppress(InputError, StepFailed, OSError):
+                self._report_the_rest(needs_provenance="provenance" in undone)
+
+    def _report_the_rest(self, needs_provenance: bool) -> None:
+        plan, waiting = self.plan, [job.output for job in self.workflow.dag.needrun_jobs()]
+        stale = {Path(path) for paths in waiting for path in paths}
+        if any(plan.layout.section(study) in stale for study in plan.studies):
+            return
+        plan.notes = {study: path for study, path in plan.notes.items() if path not in stale}
+        if needs_provenance:
+            launch(plan.job("provenance"), plan.layout.log("provenance"))
+        for kind in ("html", "pdf"):
+            launch(plan.job("render", format=kind), plan.layout.log("render", kind))
+        self.is_reported = True
+
+    def _size(self, wildcards: Any) -> Size:
+        return self.plan.sizes.get(wildcards.get("study"), Size())
+
+    def _say(self, *lines: str) -> None:
+        for line in lines:
+            if line not in self._said:
+                self._said.add(line)
+                print(line, file=sys.stderr)
+
+    def _interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        raise KeyboardInterrupt
+
+
+def _locked() -> FileLock:
+    lock = FileLock(_LOCK, blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError("another run is at work in this folder; wait for it to end") from None
+    return lock
