@@ -35,7 +35,6 @@ def read_table(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT_COLUMNS, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     text = [column for column in _TEXT_COLUMNS if column in table]
     plain = {c: table[c].fillna("").str.replace(f"^'{_FORMULA}", "", regex=True) for c in text}

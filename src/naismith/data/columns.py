@@ -1,6 +1,7 @@
 """Find the columns that a study names, and decide whether each holds numbers or levels."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -16,11 +17,16 @@ _LOOKS_NUMERIC = re.compile(r"[-+(<>~$€£¥ ]*[\d.,'’ \u00a0\u202f]*\d[\d.,]
 _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
+def folded(name: object) -> str:
+    """Alike for names that differ only in case, padding, or how their accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
+
+
 def find_column(table: pd.DataFrame, name: str) -> pd.Series:
     """The column of that name or, failing that, the one that differs only in case."""
     headers = [str(header).strip() for header in table.columns]
     places = [i for i, header in enumerate(headers) if header == name] or [
-        i for i, header in enumerate(headers) if header.casefold() == name.casefold()
+        i for i, header in enumerate(headers) if folded(header) == folded(name)
     ]
     if not places:
         raise InputError(unknown("column", name, filter(None, headers)))
@@ -81,9 +87,9 @@ def decimal_mark(text: pd.DataFrame, wanted: Iterable[str]) -> str | None:
             for column, unsure in zip(cells, doubtful, strict=True)
         )
     ]
-    sought = {name.casefold() for name in wanted}
+    sought = set(map(folded, wanted))
     for column, unsure in zip(cells, doubtful, strict=True) if not marks else ():
-        if str(column.name).casefold() in sought and unsure.any():
+        if folded(column.name) in sought and unsure.any():
             raise InputError(
                 f"in column {column.name!r}, {column[unsure].iloc[0]!r} could have a decimal mark "
                 "or a thousands mark; set `decimal` to . or , as the file uses"
@@ -122,9 +128,9 @@ def _numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:
 def refuse_case_twins(name: str, levels: Iterable[str], advice: str) -> None:
     spellings = defaultdict(list)
     for level in levels:
-        spellings[level.casefold()].append(level)
+        spellings[folded(level)].append(level)
     if twins := next((group for group in spellings.values() if len(group) > 1), None):
         raise InputError(
-            f"column {name!r} has levels that differ only in case, "
+            f"column {name!r} has levels that differ only in case or spacing, "
             f"{listed(map(repr, twins))}; {advice}"
         )

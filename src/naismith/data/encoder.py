@@ -6,7 +6,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 
-from naismith.data.columns import level_name
+from naismith.data.columns import folded, level_name
 from naismith.data.design import Predictors
 from naismith.data.expressions import alias, columns_in, without_aliases
 from naismith.data.matrices import column_names, matrix, numbers
@@ -57,7 +57,7 @@ class Encoder:
         fitted = self.levels[name]
         known, given = (values.astype(object).map(level_name) for values in (fitted, column))
         if f"lower({name})" in without_aliases(str(self.spec.formula)):
-            known, given = known.str.lower(), given.str.lower()
+            known, given = known.map(folded), given.map(folded)
         places = given.map({level: place for place, level in enumerate(known)})
         if len(unseen := given[places.isna()]):
             raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms import TRANSFORMS
 
-from naismith.data.columns import level_name
+from naismith.data.columns import folded, level_name
 from naismith.errors import InputError, unknown
 
 _TOKEN = re.compile(
@@ -39,7 +39,7 @@ FUNCTIONS = {
     **{name: getattr(np, name) for name in ("sqrt", "log1p", "abs", "sin", "cos")},
     "C": _as_levels,
     "factor": _as_levels,
-    "lower": lambda values: values.map(level_name).str.lower(),
+    "lower": lambda values: values.map(level_name).map(folded),
     "offset": lambda values: values,
 }
 LEVEL_FUNCTIONS = ("C", "factor", "lower")

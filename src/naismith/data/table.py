@@ -9,7 +9,7 @@ import pandas as pd
 from naismith.arrays import Array
 from naismith.config.source import Source
 from naismith.config.study import Selection
-from naismith.data.columns import clean_column, find_column, level_name
+from naismith.data.columns import clean_column, find_column, folded, level_name
 from naismith.data.encoder import Encoder
 from naismith.data.expressions import alias, columns_in, with_aliases, without_aliases
 from naismith.data.files import read_file
@@ -63,8 +63,8 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
 def new_table(origin: Origin, encoder: Encoder) -> pd.DataFrame:
     """Rows to predict. None is dropped, so a gap is an error."""
     raw, decimal = _read(origin, encoder.columns, set(encoder.level_columns) - set(encoder.levels))
-    headers = {str(header).strip().casefold() for header in raw}
-    wanted = encoder.columns + [c for c in encoder.known_columns if c.casefold() in headers]
+    headers = set(map(folded, raw))
+    wanted = encoder.columns + [c for c in encoder.known_columns if folded(c) in headers]
     frame = _cleaned(raw, wanted, encoder.level_columns, decimal)
     for name in wanted:
         if len(gaps := frame.index[frame[name].isna()]):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
-from naismith.data.columns import level_name, refuse_case_twins
+from naismith.data.columns import folded, level_name, refuse_case_twins
 from naismith.data.expressions import alias, columns_in, without_aliases
 from naismith.data.matrices import numbers
 from naismith.data.neighbors import read_map
@@ -176,5 +176,5 @@ def _names(aliased: pd.DataFrame, factors: tuple[str, ...]) -> pd.Series:
     for factor in factors:
         (column,) = columns_in(factor)
         names = aliased[alias(column)].astype("category").map(level_name).astype("str")
-        each.append(names.str.lower() if factor.startswith("lower(") else names)
+        each.append(names.map(folded) if factor.startswith("lower(") else names)
     return each[0].str.cat(each[1:], sep=":") if each[1:] else each[0]

@@ -8,7 +8,7 @@ from itertools import islice
 import pandas as pd
 
 from naismith.config.source import MAX_ROWS, Source
-from naismith.data.columns import decimal_mark
+from naismith.data.columns import decimal_mark, folded
 from naismith.errors import InputError
 
 # In order of preference. A lone column is split on ";" so that decimal commas survive.
@@ -35,7 +35,7 @@ def read_delimited(
             # Semicolons often mean decimal commas, and then 1.234 is over a thousand.
             is_doubtful = separator == ";" and len(names) > 1 and not source.decimal
             kept = names if as_text is None or is_doubtful else as_text
-            verbatim = {name.casefold() for name in kept}
+            verbatim = set(map(folded, kept))
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 table = pd.read_csv(
                     file,
@@ -44,9 +44,8 @@ def read_delimited(
                     skipinitialspace=True,
                     keep_default_na=False,
                     na_values=[""],
-                    dtype={i: str for i, name in enumerate(names) if name.casefold() in verbatim},
+                    dtype={i: str for i, name in enumerate(names) if folded(name) in verbatim},
                     decimal=source.decimal or ".",
-                    float_precision="round_trip",
                     low_memory=False,
                     nrows=MAX_ROWS + 1,
                 )
@@ -70,8 +69,8 @@ def read_delimited(
 
 def header_score(names: Iterable[object], wanted: Collection[str]) -> tuple[int, int]:
     """How many of the wanted names a line has, and how many cells."""
-    cells = [str(name).strip().casefold() for name in names]
-    return len({name.casefold() for name in wanted} & set(cells)), sum(map(bool, cells))
+    cells = list(map(folded, names))
+    return len(set(map(folded, wanted)) & set(cells)), sum(map(bool, cells))
 
 
 def _header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:

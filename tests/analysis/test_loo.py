@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+from support.models import HILLS, example, grid_map, line
+
+import naismith
+
+REFERENCE = {"slopes": "flat", "intercept": "flat", "sigma2": "reciprocal"}
+
+
+@pytest.mark.parametrize("frame", [example("hills"), line(3000)], ids=["repaired", "many rows"])
+def test_normal_errors_against_the_closed_form(frame):
+    frame = frame.rename(columns={"dist": "x", "climb": "z", "time": "y"})
+    x, y = np.column_stack([np.ones(len(frame)), frame[["x", "z"]]]), frame["y"].to_numpy()
+    residuals, leverage = y - x @ np.linalg.lstsq(x, y)[0], (np.linalg.qr(x)[0] ** 2).sum(axis=1)
+    variance = (residuals @ residuals - residuals**2 / (1 - leverage)) / (len(y) - 4)
+    exact = stats.t(len(y) - 4, y - residuals / (1 - leverage), np.sqrt(variance / (1 - leverage)))
+    fit = naismith.fit("y ~ x + z", frame, priors=REFERENCE)
+    assert np.allclose(fit.loo().pointwise["elpd_loo"], exact.logpdf(y), atol=0.06)
+    assert fit.loo().elpd == pytest.approx(exact.logpdf(y).sum(), abs=0.4)
+    flagged = np.flatnonzero(2 * np.minimum(exact.cdf(y), exact.sf(y)) < 0.05 / len(y)) + 1
+    assert set(fit.outliers().query("outlier")["row"]) == set(flagged)
+
+
+@pytest.mark.parametrize("family", ["normal", "cauchy"])
+def test_knock_hill_and_bens_of_jura_head_the_table(family):
+    keys = {"family": family, "priors": HILLS, "label": "race"}
+    found = naismith.fit("time ~ 0 + dist + climb", example("hills"), **keys).outliers()
+    assert set(found["label"][:2]) == {"Knock Hill", "Bens of Jura"}
+    assert (
+        (found["weight"][:2] < 0.05).all() if family == "cauchy" else (found["weight"] == 1).all()
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "term", "priors"),
+    [
+        ("poisson", "car(area)", {}),
+        ("poisson", "gp(x, z)", {}),
+        ("bernoulli", "(1 | area)", {}),
+        ("student_t", "(1 | pair)", {"nu": 4, "sigma": "lognormal(0, 0.5)"}),
+    ],
+)
+def test_a_latent_value_for_each_row_against_refits(tmp_path, family, term, priors):
+    """The reference refits without a row, and averages its likelihood over that fit's draws."""
+    grid_map(tmp_path / "edges.csv", 4)
+    rng, frame = np.random.default_rng(4), line(16).assign(area=range(16), pair=np.arange(16) // 3)
+    y = rng.poisson(np.exp(1.5 + 0.6 * rng.standard_normal(16)))
+    frame["y"] = y > 4 if family == "bernoulli" else y
+    keys = {"family": family, "priors": priors, "neighbors": tmp_path / "edges.csv"}
+    fit = naismith.fit(f"y ~ {term}", frame, **keys)
+    found, whole = fit.loo().pointwise["elpd_loo"], fit._posterior
+    for row in found.argsort()[[0, 1, 8]]:
+        rest = whole.refit(whole.model.on_rows(np.arange(16) != row), "test")
+        each = whole.model.pointwise(rest.run.draws, [row])[:, 0]
+        error = np.exp(each).std() / np.exp(each).mean() / len(each) ** 0.5
+        assert found[row] == pytest.approx(
+            special.logsumexp(each, b=1 / len(each)), abs=0.1 + 3 * error
+        )
