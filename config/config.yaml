@@ -220,8 +220,10 @@ studies:
     data: data/meuse.csv
     columns: *meuse_columns
     formula: lime ~ dist + gp(x, y, kernel="exponential")
+    priors:
+      gp.sd: half_normal(1)
     sensitivity:
-      gp.sd.width: [0.5, 1, 2]
+      gp.sd.sd: [0.5, 1, 1.5]
     predict: data/meuse_grid.csv
 
   sids:

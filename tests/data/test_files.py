@@ -69,7 +69,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, text):
 
 
 def test_a_windows_encoding_is_named_and_then_read(saved):
-    with pytest.raises(InputError, match="not UTF-8 text.*cp1252"):
+    with pytest.raises(InputError, match=r"not UTF-8 text.*cp1252"):
         design(saved(CLEAN, "cp1252"))
     assert_clean(design(saved(CLEAN, "cp1252"), encoding="cp1252"))
 

@@ -109,7 +109,7 @@ def test_factors_and_interactions_under_reference_priors_are_least_squares():
     )
     exact = ols.get_prediction(frame[:3]).summary_frame()[["mean", "obs_ci_lower", "obs_ci_upper"]]
     assert np.allclose(fit.predict(frame[:3])[["mean", "lower", "upper"]], exact, atol=0.06)
-    with pytest.raises(naismith.InputError, match="improper prior.*slopes: flat"):
+    with pytest.raises(naismith.InputError, match=r"improper prior.*slopes: flat"):
         fit.evidence()
 
 

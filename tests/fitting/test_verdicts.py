@@ -75,7 +75,7 @@ def test_threads_change_no_draw():
 
 
 def test_an_unsuited_sampler_is_refused_with_those_that_suit():
-    with pytest.raises(InputError, match="gibbs sampler does not apply.*auto and metropolis do"):
+    with pytest.raises(InputError, match=r"gibbs sampler does not apply.*auto and metropolis do"):
         naismith.fit("y ~ 1", {"y": [0, 2, 5]}, family="poisson", samplers="gibbs")
 
 

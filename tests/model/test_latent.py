@@ -141,7 +141,7 @@ def test_vecchia_agrees_with_the_exact_likelihood(monkeypatch):
 
 
 def test_counts_past_the_limit_on_sites_are_refused():
-    with pytest.raises(naismith.InputError, match="1,200 sites.*1,000 otherwise"):
+    with pytest.raises(naismith.InputError, match=r"1,200 sites.*1,000 otherwise"):
         naismith.fit("y ~ gp(x, z)", line(1200).assign(y=np.arange(1200) % 4), family="poisson")
 
 

@@ -1,6 +1,7 @@
 """Leave-one-out prediction by Pareto-smoothed importance sampling, repaired by refitting."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import special
 from naismith.analysis.evidence import log_normaliser
 from naismith.analysis.weights import GOOD_K, USABLE_K, smoothed
 from naismith.arrays import Array, blocks, evenly
+from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.threads import in_parallel
 from naismith.model.model import Model
@@ -149,8 +151,8 @@ def _reweighted(log_likelihood: Array, expected: Array, cdf: Array, least_sd: fl
 def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
     """Refit without each doubtful row, the worst first, while the budget lasts.
 
-    p(y_i | the rest) is the ratio of the two fits' marginal likelihoods. Unlike an average of
-    the row's likelihood over the refit's draws, that stays accurate however far out the row lies.
+    p(y_i | the rest) is the row's likelihood averaged over the refit's draws. Where few draws
+    reach a far-out row, it is found instead as the ratio of the two fits' marginal likelihoods.
     """
     model, k = posterior.model, frame["pareto_k"]
     frame.loc[k > USABLE_K, "loo_method"] = "unreliable"
@@ -160,17 +162,20 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
     rows = k[is_doubtful].sort_values(ascending=False).index
     if rows.empty or len(frame) == 1 or not posterior.affordable_refits:
         return
-    whole = log_normaliser(posterior)
+    whole = cache(lambda: log_normaliser(posterior))
+    good_enough = _REPAIR_ERROR * (5 if model.terms else 1)
 
     def refit(row: int) -> list[object] | None:
         rest = posterior.refit(model.on_rows(np.arange(len(frame)) != row), "loo", row)
         if rest is None:
             return None
-        without, arguments = log_normaliser(rest, _REPAIR_ERROR), model.at(rest.run.draws, [row])
-        elpd, error = (
-            whole.log_evidence - without.log_evidence,
-            np.hypot(whole.error, without.error),
-        )
+        arguments = model.at(rest.run.draws, [row])
+        each = model.family.log_likelihood(*arguments).T
+        ratios = np.exp(each - (elpd := special.logsumexp(each) - np.log(each.size)))
+        if not (error := mcse(ratios)) < good_enough:
+            without = log_normaliser(rest, _REPAIR_ERROR)
+            elpd = whole().log_evidence - without.log_evidence
+            error = float(np.hypot(whole().error, without.error))
         expected = model.family.expected(arguments[1], model.design.known[[row]])
         return [elpd, error, expected.mean(), model.family.cdf(*arguments).mean(), "refit"]
 

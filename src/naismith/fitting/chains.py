@@ -17,6 +17,7 @@ from naismith.samplers.base import Sampler
 
 MAX_STORED_NUMBERS = 200_000_000
 _KEPT_DRAWS, _LEAST_KEPT, _KEPT_NUMBERS, _KEPT_WORK = 4000, 100, 15_000_000, 1e11
+DEAR_DRAW = 1e6  # multiplications
 _LEAST_DRAWS = 250
 _PATIENCE = 4000  # draws, before a chain may be given up as hopeless
 
@@ -80,13 +81,15 @@ def run_chains(
     states = np.empty((settings.chains, 0, len(model.parameters)))
     first = max(_LEAST_DRAWS, math.ceil(1.25 * settings.required_ess / settings.chains))
     length = settings.draws or min(first, limit)
+    # One long stall understates the ESS badly, so dear chains grow in smaller steps.
+    most_growth = 2 if landscape.draw_work > DEAR_DRAW else 8
     while True:
         states = extended(states, length)
         shortfall, problem = _shortfall(model, states, settings.required_ess)
         hopeless = length >= _PATIENCE and length * shortfall > 10 * limit
         if problem is None or length >= limit or hopeless:
             break
-        length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), 8)))
+        length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), most_growth)))
     thinned, most = None, most_kept(landscape, settings)
     if model.terms:
         thinned = np.array(

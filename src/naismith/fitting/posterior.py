@@ -11,7 +11,7 @@ from naismith.arrays import Array
 from naismith.config.model import ModelSettings, Sampling
 from naismith.errors import InputError, listed
 from naismith.fitting.agreement import agreement
-from naismith.fitting.chains import Run
+from naismith.fitting.chains import DEAR_DRAW, Run
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.sampling import sample
 from naismith.model.model import Model
@@ -19,7 +19,6 @@ from naismith.model.propriety import refuse_improper_posterior
 from naismith.model.randomness import stream, subseed
 from naismith.samplers.exact import is_conjugate
 
-_DEAR_DRAW = 1e6
 _EXACT_REFIT_DRAWS = 20_000
 # What one analysis may spend on refits, in multiplications: about half a minute on one core.
 # It is counted, not timed, so that results do not depend on the machine.
@@ -97,5 +96,5 @@ class Posterior:
 
     @property
     def _refitting(self) -> Sampling:
-        is_dear = self.landscape.draw_work > _DEAR_DRAW
+        is_dear = self.landscape.draw_work > DEAR_DRAW
         return Sampling(target_ess=1000 if is_dear else 4000, max_draws=25_000)

@@ -9,7 +9,7 @@ class Statistic:
     advice: str = ""
 
 
-_TRANSFORM = "A transformed response, such as its log, may fit better."
+_TRANSFORM = "Another transformation of the response may fit better."
 _CURVE = "A squared term or a spline may help."
 
 STATISTICS = {

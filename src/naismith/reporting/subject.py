@@ -1,5 +1,6 @@
 """A study as the report sees it: its results, and what to call things."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from naismith.arrays import Array
 from naismith.config.study import Column, Wording
+from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.results import ModelResults, StudyResults
 
@@ -87,11 +89,14 @@ class Subject:
             if effect["level"]:
                 return f"{self.label(effect['column'])}: {effect['level']}"
             return self.label(effect["column"]) if effect["column"] else name
+        if group := re.fullmatch(r"sd\((.+)\)", name):
+            return f"sd({self.label(group[1])})"
         return SYMBOLS.get(name, name)
 
-    def under(self, model: ModelResults) -> str:
-        """Names the model, unless it is the study's only one."""
-        return f" under the {model.name} model" if len(self.study.models) > 1 else ""
+    def under(self, *models: ModelResults) -> str:
+        """Names the models, unless the study has only one."""
+        names = f"{listed(model.name for model in models)} model{'s' * (len(models) > 1)}"
+        return f" under the {names}" if len(self.study.models) > 1 else ""
 
     def _column(self, column: str) -> Column:
         return self.wording.columns.get(column, Column())

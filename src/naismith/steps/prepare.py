@@ -48,7 +48,8 @@ def run(job: Job) -> None:
 def _description(column: pd.Series) -> dict[str, Any]:
     if pd.api.types.is_float_dtype(column):
         figures = column.agg(["min", "median", "mean", "max", "std"]).rename({"std": "sd"})
-        return {str(name): finite(value) for name, value in figures.items()}
+        described = {str(name): finite(value) for name, value in figures.items()}
+        return described | {"is_whole": bool((column % 1 == 0).all())}
     counts = column.value_counts()
     return {
         "distinct": len(counts),

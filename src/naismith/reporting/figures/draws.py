@@ -99,7 +99,7 @@ def _trace_and_ranks(above: Axes, below: Axes, draws: Array, seeds: list[int]) -
         below.stairs(heights, edges, baseline=None, label=f"seed {seed}", **series(chain))
     above.set_xlabel("Draw")
     above.locator_params(axis="x", nbins=3)
-    below.set(xlabel="Rank", ylim=(0, max(2, below.get_ylim()[1])))
+    below.set(xlabel="Rank", xticks=[0, 0.5, 1], ylim=(0, max(2, below.get_ylim()[1])))
 
 
 def resamples(subject: Subject, gallery: Gallery) -> Markdown:

@@ -1,6 +1,7 @@
 """Estimates and Bayes factors along the grid of priors."""
 
 import math
+from itertools import batched
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,6 +11,7 @@ from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import GREY, MARKERS, Gallery, legend, panels, series, short
 from naismith.reporting.markup import Markdown
 from naismith.reporting.subject import Subject, shown_parameters
+from naismith.results import ModelResults
 
 _MOST_SETTINGS, _MOST_PARAMETERS = 4, 4
 
@@ -19,8 +21,25 @@ def estimates(subject: Subject, gallery: Gallery) -> Markdown:
     names = shown_parameters(leading, _MOST_PARAMETERS) if leading else []
     if leading is None or not names or grid.empty:
         return Markdown("")
-    settings = grid["setting"].unique()[:_MOST_SETTINGS]
-    models = subject.like(leading)
+    # Two rows of panels at most, since a taller figure leaves a gap on the page before it.
+    groups = batched(grid["setting"].unique()[:_MOST_SETTINGS], 2 if len(names) > 1 else 4)
+    return Markdown(
+        "\n".join(
+            _along(subject, leading, names, settings, gallery, f"sensitivity{k}")
+            for k, settings in enumerate(groups, start=1)
+        )
+    )
+
+
+def _along(
+    subject: Subject,
+    leading: ModelResults,
+    names: list[str],
+    settings: tuple[str, ...],
+    gallery: Gallery,
+    file: str,
+) -> Markdown:
+    grid, models = subject.study.table("sensitivity"), subject.like(leading)
     across = len(names) if len(names) > 1 else len(settings)
     figure, axes = panels(len(settings) * len(names), across, height=1.6 if across > 1 else 2.2)
     pairs = [(setting, name) for setting in settings for name in names]
@@ -43,7 +62,7 @@ def estimates(subject: Subject, gallery: Gallery) -> Markdown:
         f"Posterior means and {subject.interval_name}s as one prior setting varies."
         + " A width multiplies the prior’s spread." * any(s.endswith(".width") for s in settings)
     )
-    return gallery.add(figure, "sensitivity", caption, "Lines with bands along each prior setting.")
+    return gallery.add(figure, file, caption, "Lines with bands along each prior setting.")
 
 
 def bayes_factors(subject: Subject, gallery: Gallery) -> Markdown:

@@ -1,5 +1,6 @@
 """Where the models fall short of the data: modes, outliers, failed checks and dropped rows."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from naismith.errors import listed, rows_listed
@@ -29,13 +30,14 @@ def modes(subject: Subject) -> Iterator[Finding]:
 
 
 def outliers(subject: Subject) -> Iterator[Finding]:
-    sentences = []
+    models = defaultdict(list)  # by what they flag
     for model in subject.ranked:
         if len(flagged := model.table("outliers").query("outlier")):
             verb = "stands" if len(flagged) == 1 else "stand"
             named = (flagged["label"] != flagged["row"].astype(str)).any()
             rows = listed(flagged["label"]) if named else rows_listed(flagged["row"]).capitalize()
-            sentences.append(f"{rows} {verb} out{subject.under(model)}.")
+            models[f"{rows} {verb} out"].append(model)
+    sentences = [f"{text}{subject.under(*own)}." for text, own in models.items()]
     if not sentences:
         if subject.ranked:
             yield Finding("Outliers", "No row is flagged.")

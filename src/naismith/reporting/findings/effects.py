@@ -48,11 +48,17 @@ def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
         more = f", which is {ratio} of {_ratio(subject, row, 1)}" if ratio else ""
         return f"The coefficient of {name} is {_quoted(subject, row)}{more}{_doubt(row)}."
     label, step = subject.label(column), 1.0
+    described = subject.study.record["columns"][column]
     if effect["level"]:
         opening = f"Having {label} {effect['level']} rather than {effect['baseline']}"
+    elif "levels" in described:
+        opening = f"Having {label} true rather than false"
+    elif described["is_whole"] and described["max"] - described["min"] == 1:
+        opening = f"Having {label} {described['max']:g} rather than {described['min']:g}"
     else:
         # A round step of about the column's own spread.
-        step = 10.0 ** math.floor(math.log10(subject.study.record["columns"][column]["sd"] or 1))
+        power = math.floor(math.log10(described["sd"] or 1))
+        step = 10.0 ** (max(power, 0) if described["is_whole"] else power)
         unit = subject.unit(column) or (" unit" if step == 1 else " units")
         opening = f"An extra {numbers.plain(step)}{unit} of {label}".replace(
             "1 unit of", "unit of", step == 1
