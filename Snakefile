@@ -30,9 +30,9 @@ rule case_study:
         layout.work / "{study}" / "notes.md",
     log:
         layout.log("case_study", "{study}"),
-    params:
-        python=sys.executable,
-        results=str(layout.root),
-    shell:
-        "PYTHONPATH=report {params.python:q} -m case_studies"
-        " {params.results:q} {wildcards.study:q} {output:q} > {log:q} 2>&1"
+    run:
+        python, results = sys.executable, layout.root
+        shell(
+            "PYTHONPATH=report {python:q} -m case_studies"
+            " {results:q} {wildcards.study:q} {output:q} > {log:q} 2>&1"
+        )

@@ -43,7 +43,7 @@ def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "F
         request = request.settled(prepared.suited)
         (model,) = checked_models(request, prepared.designs).values()
         (settings,) = request.resolved.values()
-        refuse_unsuited(model, settings.samplers)
+        refuse_unsuited(model, settings)
         posterior = Posterior.fit(model, settings, request.seed, available_cores())
     if posterior.problems:
         raise ConvergenceError("; ".join(posterior.problems), to_datatree(model, posterior.run))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -40,7 +40,7 @@ class Plan:
     notes: dict[str, Path] = field(default_factory=dict)
     sizes: dict[str, Size] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # of the studies that were set aside
-    calibrates: bool = False
+    calibrates: Callable[[], bool] = bool
 
     @classmethod
     def load(cls, overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> "Plan":
@@ -99,7 +99,7 @@ class Plan:
                 == self.job("calibrate", study=study, model=model).name
             )
 
-        return [m for m in self.studies[study].resolved if self.calibrates or is_current(m)]
+        return [m for m in self.studies[study].resolved if self.calibrates() or is_current(m)]
 
     def calibrations(self, study: str) -> list[Path]:
         models = self.calibrated(study)

@@ -1,3 +1,4 @@
+import html
 import json
 import os
 import re
@@ -72,7 +73,7 @@ class Project:
 
     def report_text(self):
         page = (self.results / "report.html").read_text()
-        return " ".join(re.sub(r"<style.*?</style>|<[^>]*>", "", page, flags=re.S).split())
+        return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", "", page)).split())
 
     def wait_for(self, pattern, process):
         while not any(self.results.glob(pattern)):

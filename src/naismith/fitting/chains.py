@@ -7,7 +7,6 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.config.model import Sampling
-from naismith.errors import InputError
 from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.threads import in_parallel
@@ -56,10 +55,7 @@ def run_chains(
     seeds = [subseed(landscape.seed, name, chain) for chain in chains]
     rngs = [stream(seed) for seed in seeds]
     warmup = sampler.default_warmup if settings.warmup is None else settings.warmup
-    storable = MAX_STORED_NUMBERS // (settings.chains * max(1, len(model.parameters)))
-    if (settings.draws or 0) > storable or warmup > storable:
-        raise InputError(f"draws and warmup are limited to {storable:,} a chain for this model")
-    limit = settings.draws or min(settings.max_draws, storable)
+    limit = settings.draws or min(settings.max_draws, storable_draws(model, settings))
 
     if sampler.needs_start:
         starts = [landscape.start(chain, rngs[chain]) for chain in chains]
@@ -98,6 +94,10 @@ def run_chains(
             )
         )
     return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [], thinned)
+
+
+def storable_draws(model: Model, settings: Sampling) -> int:
+    return MAX_STORED_NUMBERS // (settings.chains * max(1, len(model.parameters)))
 
 
 def most_kept(landscape: Landscape, settings: Sampling) -> int:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from naismith.config.model import ModelSettings
 from naismith.errors import InputError, listed
+from naismith.fitting.chains import storable_draws
 from naismith.fitting.landscape import Landscape
 from naismith.model.latent.process import GaussianProcess
 from naismith.model.model import Model
@@ -18,11 +20,13 @@ from naismith.samplers.metropolis import Metropolis
 MAX_SITES, MAX_KRIGING_SITES = 1000, 200_000
 
 
-def refuse_unsuited(model: Model, samplers: list[str]) -> None:
+def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
+    if max(settings.draws or 0, settings.warmup or 0) > (most := storable_draws(model, settings)):
+        raise InputError(f"draws and warmup are limited to {most:,} a chain for this model")
     family, suited = model.family, ["auto"]
     if not model.terms:
         suited += ["gibbs"] * (family.has_scale or family.link == "logit") + ["metropolis"]
-    if unsuited := [name for name in samplers if name not in suited]:
+    if unsuited := [name for name in settings.samplers if name not in suited]:
         raise InputError(
             f"the {unsuited[0]} sampler does not apply to "
             f"{'a model with latent terms' if model.terms else family.title}; "

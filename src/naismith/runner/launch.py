@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from importlib import import_module
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from pathlib import Path
 
 from naismith.errors import BAD_INPUT, FAILED, InputError
@@ -14,6 +14,8 @@ from naismith.steps.job import Job
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["__main__", "naismith.runner.preload"])
+# Starting a process polls all the others, which loses an exit code if a thread is reading it.
+_BOOKKEEPING = threading.Lock()
 # Lines of a log that are addressed to the user.
 _PREFIXES = ("Error: ", "Failed: ")
 
@@ -31,11 +33,15 @@ def launch(job_file: str | Path, log: str | Path, threads: int = 1) -> None:
     log = Path(log)
     log.parent.mkdir(parents=True, exist_ok=True)
     process = _CONTEXT.Process(target=_work, args=(Path(job_file), log, threads))
-    process.start()
-    process.join()
-    if process.exitcode == BAD_INPUT:
+    with _BOOKKEEPING:
+        process.start()
+    connection.wait([process.sentinel])
+    with _BOOKKEEPING:
+        process.join()
+        code = process.exitcode
+    if code == BAD_INPUT:
         raise InputError(explanation(log)[-1].removeprefix("Error: "))
-    if process.exitcode:
+    if code:
         raise StepFailed("\n".join(explanation(log)))
 
 

@@ -30,7 +30,10 @@ class Run:
                 self._lock = _locked()
             settings = workflow.config_settings
             self.plan = load_plan(settings.configfiles, settings.config)
-        self.plan.calibrates = "calibration" in getattr(workflow.dag_settings, "targets", ())
+        # Snakemake knows the targets only once the Snakefile has been read.
+        self.plan.calibrates = lambda: (
+            "calibration" in getattr(workflow.dag_settings, "targets", ())
+        )
         self.has_bad_input = bool(self.plan.errors)
         self._said: set[str] = set()
         self._say(*self.plan.error_lines)

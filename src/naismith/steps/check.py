@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     study, designs = study.settled(prepared.suited), prepared.designs.values()
     for name, model in checked_models(study, prepared.designs).items():
         with located(f"model {name!r}"):
-            methods.refuse_unsuited(model, study.resolved[name].samplers)
+            methods.refuse_unsuited(model, study.resolved[name])
     if study.bootstrap:
         bootstrap.refuse_unsuited(prepared.designs[study.recipes[0]], study.bootstrap)
     frame = prepared.table.frame

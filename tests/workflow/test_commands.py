@@ -1,0 +1,75 @@
+import json
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+from support.models import ROOT, example
+from support.project import mean
+
+
+def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
+    """The libraries are borrowed from this environment; `make install-test` fetches them too."""
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    offline = ["--no-deps", "--no-index"]
+    subprocess.run(
+        [*pip, "wheel", *offline, "--no-build-isolation", "-w", tmp_path, ROOT], check=True
+    )
+    venv.create(tmp_path / "venv", symlinks=True)
+    (wheel,), programs = tmp_path.glob("*.whl"), tmp_path / "venv/bin"
+    subprocess.run([*pip, "--python", programs / "python", "install", *offline, wheel], check=True)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    (folder := tmp_path / "données de vente").mkdir()
+    example("hills").to_excel(folder / "my sales.xlsx", index=False)
+
+    def naismith(*arguments):
+        command = [programs / "naismith", *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+    done = naismith("analyze", "my sales.xlsx", "time ~ dist + climb", "--label", "race")
+    assert done.returncode == 0, done.stderr
+    assert "Knock Hill" in done.stdout and "my sales-analysis/results/report.html" in done.stdout
+    assert (folder / "my sales-analysis/results/report.pdf").read_bytes().startswith(b"%PDF")
+    assert naismith("examples", "tour").returncode == 0
+    assert (folder / "tour/data/meuse.csv").exists()
+    assert not list(packages.rglob("naismith/project/results"))
+
+
+def test_no_command_overwrites_a_users_file(project):
+    project.configure(studies={"s": mean()})
+    (project.folder / "report").mkdir()
+    (project.folder / "report/report.qmd").write_text("mine")
+
+    def files():
+        return {path: path.read_bytes() for path in project.folder.rglob("*") if path.is_file()}
+
+    before = files()
+    assert "would be overwritten" in project.naismith("examples", ".", code=2)
+    analyze = ["analyze", "data/hills.csv", "time ~ dist"]
+    assert "would be overwritten" in project.naismith(*analyze, "--out", ".", code=2)
+    assert files() == before
+
+
+def test_a_mistaken_analysis_leaves_nothing_behind(project):
+    output = project.naismith("analyze", "data/hills.csv", "tim ~ dist", code=2)
+    assert output.strip().endswith("did you mean 'time'?")
+    assert {path.name for path in project.folder.iterdir()} == {"config", "data"}
+
+
+def test_calibration_joins_the_report_until_the_model_changes(project):
+    vague = mean(priors={"intercept": "flat"})
+    project.configure(calibration={"replications": 60}, studies={"s": mean(), "vague": vague})
+    project.naismith("run", "calibration")
+    found = project.table("s/normal/calibration.csv")
+    assert list(found["parameter"]) == ["Intercept", "sigma", "log likelihood"]
+    assert (found["replications"] == 60).all() and len(project.stamps("logs/replicate.s.*")) == 2
+    assert "the ranks pass as uniform" in project.report_text()
+    assert "skipped: an improper prior" in project.report_text()
+    assert project.rerun() <= {"verdict.report"}
+    project.configure(calibration={"replications": 60}, studies={"s": mean(priors={"sigma": 2})})
+    project.naismith("run")
+    assert "ranks pass" not in project.report_text()
+    assert json.loads(Path(project.results / "provenance.json").read_text())["seed"] == 2027
