@@ -28,7 +28,7 @@ def pymc_model(data: dict[str, Any]) -> tuple[Any, list[str]]:
             hyper.append(pm.Gamma("nu", 2, 0.1))
         if latent != "none":
             hyper.append(sd := pm.HalfNormal("sd", 5 if latent == "areas" else 1))
-            levels = data["codes"].max() + 1
+            levels = int(data["codes"].max()) + 1
         if latent == "groups":
             eta += sd * pm.Normal("z", shape=levels)[data["codes"]]
         elif latent == "areas":

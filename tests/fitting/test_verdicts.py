@@ -104,3 +104,15 @@ def test_ten_events_in_many_rows_and_a_level_with_none():
 
     moments = on_grid(density, a=np.linspace(-12, -7, 200), b=np.linspace(-25, 5, 400))[1]
     assert_moments(fit, {"Intercept": moments["a"], "g[T.b]": moments["b"]})
+
+
+def test_more_predictors_than_rows_under_heavy_tails():
+    """With ν this large the errors are Normal, for which the answers are exact."""
+    frame = pd.DataFrame(np.random.default_rng(1).standard_normal((8, 13))).add_prefix("x")
+    formula = f"x0 ~ {' + '.join(frame.columns[1:])}"
+    heavy = naismith.fit(formula, frame, family="student_t", priors={"nu": 1e4}, target_ess=1000)
+    exact = naismith.fit(formula, frame, family="normal")
+    gaps = (heavy.summary()["mean"] - exact.summary()["mean"]) / exact.summary()["sd"]
+    assert gaps.abs().max() < 0.15
+    assert heavy.evidence().log_evidence == pytest.approx(exact.evidence().log_evidence, abs=0.04)
+    assert heavy.loo().elpd == pytest.approx(exact.loo().elpd, abs=0.3)

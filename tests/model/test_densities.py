@@ -101,3 +101,14 @@ def test_averaging_over_the_linear_predictor_matches_quadrature(family, variance
     assert np.allclose(
         cdf, integrate.trapezoid(law.cdf(y) * stats.norm.pdf(z), z, axis=0), atol=0.03
     )
+
+
+@given(st.floats(0, 9), st.floats(-9, 1), st.floats(0, 12))
+def test_a_blurred_t_matches_quadrature_however_narrow_it_is(log_nu, log_sigma, residual):
+    nu, sigma, one = np.exp(log_nu), np.exp(log_sigma), np.ones((1, 1))
+    found = family_model("student_t").family.blurred(
+        residual * one, 0 * one, one, sigma * one, nu * one
+    )
+    errors = np.union1d(sigma * np.sinh(np.linspace(-20, 20, 8001)), np.linspace(-30, 30, 6001))
+    density = stats.t.pdf(errors, nu, 0, sigma) * stats.norm.pdf(residual - errors)
+    assert found[0].item() == pytest.approx(np.log(integrate.trapezoid(density, errors)), abs=0.01)

@@ -58,7 +58,7 @@ def standard_error(pointwise: Array) -> float:
 
 
 def loo(posterior: Posterior) -> Loo:
-    values, is_smoothed = (_with_latent_terms if posterior.model.terms else _plain)(posterior)
+    values, is_smoothed = (_integrated if _integrates(posterior) else _plain)(posterior)
     frame = pd.DataFrame(values, columns=_PER_ROW)
     frame["loo_method"] = np.where(is_smoothed, "psis", "direct")
     _repair(posterior, frame)
@@ -67,6 +67,10 @@ def loo(posterior: Posterior) -> Loo:
     pit = frame["cdf"] - lump * stream(posterior.seed, "pit").random(len(frame))
     tail = 2 * np.minimum(frame["cdf"], 1 - frame["cdf"] + lump)
     return Loo(frame.assign(pit=pit.clip(0, 1), tail_probability=tail))
+
+
+def _integrates(posterior: Posterior) -> bool:
+    return posterior.landscape.target is not posterior.model
 
 
 def _plain(posterior: Posterior) -> tuple[Array, Array]:
@@ -89,7 +93,7 @@ def _plain(posterior: Posterior) -> tuple[Array, Array]:
     return values, is_careful
 
 
-def _with_latent_terms(posterior: Posterior) -> tuple[Array, Array]:
+def _integrated(posterior: Posterior) -> tuple[Array, Array]:
     """A row can all but decide its own latent value, so those are integrated out first."""
     model, family, landscape = posterior.model, posterior.model.family, posterior.landscape
     n, draws = len(model.x), posterior.run.draws
@@ -157,13 +161,13 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
     model, k = posterior.model, frame["pareto_k"]
     frame.loc[k > USABLE_K, "loo_method"] = "unreliable"
     is_doubtful = (k > GOOD_K) | (frame["error"] > 2.5 * _REPAIR_ERROR)
-    if model.terms:  # these refits are dear, and no more accurate than a usable k
+    if _integrates(posterior):  # these refits are dear, and no more accurate than a usable k
         is_doubtful = k > USABLE_K
     rows = k[is_doubtful].sort_values(ascending=False).index
     if rows.empty or len(frame) == 1 or not posterior.affordable_refits:
         return
     whole = cache(lambda: log_normaliser(posterior))
-    good_enough = _REPAIR_ERROR * (5 if model.terms else 1)
+    good_enough = _REPAIR_ERROR * (5 if _integrates(posterior) else 1)
 
     def refit(row: int) -> list[object] | None:
         rest = posterior.refit(model.on_rows(np.arange(len(frame)) != row), "loo", row)

@@ -65,7 +65,7 @@ class Landscape:
             return Kriging(model, self.basis)
         if model.terms and model.family.is_gaussian and model.has_gaussian_priors:
             return FieldMarginal(model, self.basis)
-        return None if model.terms else model
+        return None if model.terms or is_saturated(model) else model
 
     @cached_property
     def ties(self) -> Array:
@@ -120,10 +120,10 @@ class Landscape:
             return 1000 + p**2
         if self.target and self.suits_independence:
             return 2.5 * self.target.work
+        if is_saturated(model):
+            return 10 * (2 * self.field.work + 5e6 + n * (1e4 + 3 * p**2))
         if model.family.has_scale and not model.terms:
             return 5 * (n * (p**2 / 2 + 300) + p**3)
-        if is_saturated(model):
-            return 10 * (2 * self.field.work + 5e6 + 1e4 * n)
         return 5 * self.field.sweep_work
 
     def mode_of(self, states: Array) -> Array:

@@ -24,12 +24,14 @@ def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
     if max(settings.draws or 0, settings.warmup or 0) > (most := storable_draws(model, settings)):
         raise InputError(f"draws and warmup are limited to {most:,} a chain for this model")
     family, suited = model.family, ["auto"]
-    if not model.terms:
+    kind = "a model with latent terms" if model.terms else family.title
+    if not model.terms and is_saturated(model):
+        kind += " with more than one coefficient for every two rows"
+    elif not model.terms:
         suited += ["gibbs"] * (family.has_scale or family.link == "logit") + ["metropolis"]
     if unsuited := [name for name in settings.samplers if name not in suited]:
         raise InputError(
-            f"the {unsuited[0]} sampler does not apply to "
-            f"{'a model with latent terms' if model.terms else family.title}; "
+            f"the {unsuited[0]} sampler does not apply to {kind}; "
             f"{listed(suited)} {'does' if len(suited) == 1 else 'do'}"
         )
     limit = MAX_KRIGING_SITES if is_kriging(model) else MAX_SITES
@@ -53,17 +55,16 @@ def _auto(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
         yield Independence(landscape.target, landscape.pilot.proposal)
         if landscape.target is not model:
             return
-    if model.family.has_scale and not model.terms:
+    if model.family.has_scale and landscape.target is model:
         yield Gibbs(model, landscape.basis)
         return
     if (model.coefficients or model.terms) and not is_saturated(model):
         yield landscape.tuned.sampler(most_kept)
-    if model.terms and model.family.heavy_tailed:
-        yield ScaleMixture(
-            landscape.scale_mixture.space, landscape.scale_mixture.mixture, most_kept
-        )
-    if not model.terms:
+    if landscape.target is model:
         yield from _metropolis(landscape, most_kept)
+    elif model.family.heavy_tailed:
+        tuned = landscape.scale_mixture
+        yield ScaleMixture(tuned.space, tuned.mixture, most_kept)
 
 
 def _gibbs(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:

@@ -12,7 +12,7 @@ from naismith.model.families.base import SIGMA, Hyperparameter
 from naismith.model.families.continuous import Continuous
 from naismith.model.families.normal import Normal
 
-_CHUNK, _NODES = 256, 40
+_CHUNK, _LEAST_NODES, _MOST_NODES = 256, 40, 400
 # Beyond this, 1 + e²/ν and differences of log-gammas lose the digits that matter.
 _LARGE_NU = 1e5
 
@@ -102,13 +102,18 @@ class StudentT(Continuous):
         """A t is a mixture of Normals, so integrate over the log of the mixing precision."""
         sigma, nu = given
         # The grid covers the precision's prior, and its posterior for a far-out row.
-        likely = np.log(np.minimum(self.weight(y, mean, sigma, nu), 1))
-        low, high = likely - 6 * np.sqrt(2 / nu) - 16 / nu, np.log1p(6 * np.sqrt(2 / nu) + 16 / nu)
+        least = np.maximum(
+            self.weight(y, mean, sigma, nu), 1 - (y - mean) ** 2 / (4 * nu * variance)
+        )
+        width = np.sqrt(2 / nu)
+        reach = 6 * width + 16 / nu
+        low, high = np.log(np.minimum(least, 1)) - reach, np.log1p(reach)
+        nodes = int(np.clip(np.max((high - low) / width), _LEAST_NODES, _MOST_NODES))
         log_density, cdf = np.full(low.shape, -np.inf), np.zeros(low.shape)
         log_step = (
-            np.log((high - low) / (_NODES - 1)) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2)
+            np.log((high - low) / (nodes - 1)) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2)
         )
-        for share in np.linspace(0, 1, _NODES):
+        for share in np.linspace(0, 1, nodes):
             log_z = low + share * (high - low)
             log_mass = log_step + nu / 2 * (log_z - np.exp(log_z))
             normal = Normal().blurred(y, mean, variance, sigma * np.exp(-log_z / 2))

@@ -11,6 +11,7 @@ from naismith.model.cholesky import selected_inverse, solve_back
 from naismith.model.families.continuous import Continuous
 from naismith.model.model import Model
 from naismith.model.target import Target
+from naismith.samplers.basis import gaussian_stand_ins
 from naismith.samplers.field.conditional import colour, condition, workspace
 from naismith.samplers.field.field import Field, Sites
 from naismith.samplers.field.kriging import Kriging
@@ -20,7 +21,12 @@ from naismith.samplers.field.sites import sites_from_draws
 def cavities(
     model: Model, target: Target | None, draws: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Means and variances, draws by rows, given each draw's coefficients and hyperparameters."""
+    """Means and variances, draws by rows, given each draw's coefficients and hyperparameters.
+
+    Without latent terms, it is the coefficients that are integrated out.
+    """
+    if not model.terms:
+        return _over_coefficients(model, draws, rng)
     family, p, n = model.family, len(model.coefficients), len(model.x)
     means, variances = np.empty((2, len(draws), n))
     field = None if isinstance(target, Kriging) else Field(model, None)
@@ -39,6 +45,21 @@ def cavities(
         # Divide the row's own site out of its posterior.
         left = np.maximum(1 - variance * sites.weights, 1e-14)
         means[k], variances[k] = offset + (mean - variance * sites.pulls) / left, variance / left
+    return means, variances
+
+
+def _over_coefficients(model: Model, draws: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """From a basis of the residuals' space, which keeps the digits of a leverage near 1."""
+    assert isinstance(model.family, Continuous)
+    (n, p), y, (centres, roots) = model.x.shape, model.design.y, gaussian_stand_ins(model)
+    means, variances = np.empty((2, len(draws), n))
+    for k, weights in enumerate(model.family.precisions(rng, *model.at(draws))):
+        root = np.sqrt(weights)
+        stacked = np.vstack([root[:, None] * model.x, np.diag(roots)])
+        rest = np.linalg.qr(stacked, mode="complete")[0][:, p:]
+        residuals = rest[:n] @ (np.append(root * (y - model.offset), roots * centres) @ rest)
+        left = np.clip((rest[:n] ** 2).sum(axis=1), 1e-30, 1)
+        means[k], variances[k] = y - residuals / (root * left), (1 - left) / (weights * left)
     return means, variances
 
 

@@ -1,4 +1,4 @@
-"""Student-t errors where nearly every row has a latent value of its own.
+"""Student-t errors where nearly every row has a latent value, or a coefficient, of its own.
 
 A row can then be fitted by the field or written off as an outlier, and no fixed Gaussian site
 suits both. Given the mixing precisions z the model is exactly Gaussian, so the hyperparameters
@@ -30,7 +30,10 @@ _PILOT_WORK = 1e10
 
 
 def is_saturated(model: Model) -> bool:
-    return model.family.heavy_tailed and any(term.size > 0.4 * len(model.x) for term in model.terms)
+    """Whether most rows can be fitted exactly, which gives the joint density spikes at σ = 0."""
+    (n, p), family = model.x.shape, model.family
+    is_wide = 2 * p > n + 1 and family.has_scale and model.has_gaussian_priors
+    return family.heavy_tailed and (is_wide or any(term.size > 0.4 * n for term in model.terms))
 
 
 @dataclass
