@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: report test lint benchmark environment
+.PHONY: report test lint test-slurm test-install validate benchmark environment
 
 report: $(READY)
 	$(BIN)/snakemake --cores 4
@@ -16,8 +16,22 @@ lint: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/lint-imports
 
+# Needs a running cluster. scripts/one_node_slurm.sh starts one on a throwaway machine.
+test-slurm: $(READY)
+	$(BIN)/pytest -m slurm
+
+test-install: $(READY)
+	sh scripts/test_install.sh $(BIN)/python
+
+validate: $(READY)
+	$(BIN)/python validation/calibration.py
+	$(BIN)/python validation/stress.py
+	$(BIN)/python validation/error_rates.py
+
 benchmark: $(READY) benchmarks/.peers/.ready
-	$(BIN)/python benchmarks/run.py $(CASES)
+	$(BIN)/python benchmarks/samplers.py
+	$(BIN)/python benchmarks/whole.py
+	$(BIN)/python benchmarks/scale.py
 
 environment: $(READY)
 

@@ -103,7 +103,11 @@ CASES = {
     "meuse": Case(
         *("Meuse, Gaussian kriging", 10, example("meuse"), "log(zinc) ~ dist + gp(x, y)"),
         *("normal", 10),
-        {"sigma": "half_normal(1)", "gp.sd": "half_normal(1)", "gp.range": "lognormal(5.5, 0.5)"},
+        {
+            "sigma2": "inverse_gamma(2, 0.05)",
+            "gp.sd": "half_normal(1)",
+            "gp.range": "lognormal(5.5, 0.5)",
+        },
         *(8000, each(1500, spBayes=10_000)),
     ),
     "poisson_kriging": Case(

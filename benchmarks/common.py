@@ -21,7 +21,8 @@ def peer_environment(threads: int = 1) -> dict[str, str]:
     limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
     found = {"PATH": f"{PEERS / 'bin'}:{os.environ['PATH']}", "CONDA_PREFIX": str(PEERS)}
     found["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
-    found |= {"CXX": str(path) for path in PEERS.glob("bin/*-conda-*-c++")}  # as activation would
+    for compiler in PEERS.glob("bin/*-conda-*-c++"):  # as activating the environment would
+        found["CXX"] = str(compiler)
     return os.environ | limits | found | {"CMDSTAN": str(PEERS / "bin/cmdstan")}
 
 

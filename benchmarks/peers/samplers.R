@@ -52,24 +52,23 @@ jags <- function() {
   do.call(cbind, lapply(found[wanted], function(own) t(matrix(own, ncol = draws))))
 }
 
-# spBayes has priors of its own kinds, so its draws carry weights that turn them into ours.
+# spBayes cannot take our priors on the field, so its draws carry weights that turn its own into them.
 spbayes <- function() {
   set.seed(seed)
   fit <- spBayes::spLM(
     y ~ 0 + x,
     coords = data$sites, cov.model = "exponential", verbose = FALSE,
     starting = list(phi = 1 / 300, sigma.sq = 0.2, tau.sq = 0.05),
-    tuning = list(phi = 0.3, sigma.sq = 0.15, tau.sq = 0.8),
+    tuning = list(phi = 0.25, sigma.sq = 0.08, tau.sq = 0.3),
     priors = list(
       beta.Norm = list(rep(0, ncol(x)), diag(ncol(x)) / precision),
-      phi.Unif = c(1 / 3000, 1 / 30), sigma.sq.IG = c(0.1, 0.01), tau.sq.IG = c(0.01, 1e-5)
+      phi.Unif = c(1 / 1200, 1 / 60), sigma.sq.IG = c(2, 0.4), tau.sq.IG = data$precision_prior
     ),
     n.samples = draws + 500
   )
   fit <- spBayes::spRecover(fit, start = 501, get.w = FALSE, verbose = FALSE)
   theta <- as.data.frame(fit$p.theta.recover.samples)
-  ratio <- function(variance, shape, scale) (shape + 0.5) * log(variance) + scale / variance - variance / 2
-  log_weight <- ratio(theta$sigma.sq, 0.1, 0.01) + ratio(theta$tau.sq, 0.01, 1e-5) +
+  log_weight <- 2.5 * log(theta$sigma.sq) + 0.4 / theta$sigma.sq - theta$sigma.sq / 2 +
     dlnorm(theta$phi, -data$range_prior[1], data$range_prior[2], log = TRUE)
   hyper <- cbind(sqrt(theta$tau.sq), sqrt(theta$sigma.sq), 1 / theta$phi)
   cbind(as.matrix(fit$p.beta.recover.samples), hyper, log_weight)

@@ -9,7 +9,7 @@ import typer
 
 from naismith.cli import projects
 from naismith.cli.workflow import run_workflow
-from naismith.config.model import FAMILY_NAMES
+from naismith.config.families import FAMILIES
 from naismith.errors import BAD_INPUT, stop_on_input_error
 from naismith.runner.launch import start_loading
 from naismith.runner.planning import load_plan
@@ -51,7 +51,7 @@ def analyze(
     family: Annotated[
         list[str] | None,
         _option(
-            f"One of {', '.join(FAMILY_NAMES)}. Repeat it to compare several. "
+            f"One of {', '.join(FAMILIES)}. Repeat it to compare several. "
             "By default the response decides.",
             "NAME",
         ),

@@ -1,7 +1,7 @@
 """The settings of one model: its formula, family, priors and sampling."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -14,14 +14,11 @@ from pydantic import (
     model_validator,
 )
 
+from naismith.config.families import FAMILIES
 from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
 
-FAMILY_NAMES = (
-    *("normal", "student_t", "cauchy"),
-    *("bernoulli", "binomial", "poisson", "negative_binomial"),
-)
 SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
 MAX_CHAINS = 64
 MIN_DRAWS = 8
@@ -34,7 +31,7 @@ RIVAL_PRIORS = [
 ]
 
 
-def _one_of(kind: str, names: tuple[str, ...]) -> Callable[[str], str]:
+def _one_of(kind: str, names: Collection[str]) -> Callable[[str], str]:
     def check(name: str) -> str:
         if name.lower() not in names:
             raise InputError(unknown(kind, name, names))
@@ -52,7 +49,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 type NameList[T] = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
-type FamilyName = Annotated[str, AfterValidator(_one_of("family", FAMILY_NAMES))]
+type FamilyName = Annotated[str, AfterValidator(_one_of("family", FAMILIES))]
 type SamplerName = Annotated[str, AfterValidator(_one_of("sampler", SAMPLER_NAMES))]
 type SlopePriors = Annotated[
     Annotated[WrittenPrior, Tag("<shared>")] | Annotated[dict[str, WrittenPrior], Tag("<named>")],

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from naismith.config.model import FAMILY_NAMES, SAMPLER_NAMES
+from naismith.config.families import FAMILIES
+from naismith.config.model import SAMPLER_NAMES
 from naismith.config.study import Project
 
 
@@ -13,7 +14,7 @@ def schema_text() -> str:
     for part in (schema, *parts.values()):
         if "properties" in part:
             part.setdefault("additionalProperties", False)
-    parts["FamilyName"]["enum"], parts["SamplerName"]["enum"] = FAMILY_NAMES, SAMPLER_NAMES
+    parts["FamilyName"]["enum"], parts["SamplerName"]["enum"] = [*FAMILIES], SAMPLER_NAMES
     # What validators accept besides each type's full form.
     for name, part in parts.items():
         if name in ("Source", "Column") or name.startswith("NameList"):

@@ -122,7 +122,7 @@ class Landscape:
             return 2.5 * self.target.work
         if is_saturated(model):
             return 10 * (2 * self.field.work + 5e6 + n * (1e4 + 3 * p**2))
-        if model.family.has_scale and not model.terms:
+        if model.family.gibbs == "precisions" and not model.terms:
             return 5 * (n * (p**2 / 2 + 300) + p**3)
         return 5 * self.field.sweep_work
 

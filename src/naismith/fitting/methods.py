@@ -28,7 +28,7 @@ def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
     if not model.terms and is_saturated(model):
         kind += " with more than one coefficient for every two rows"
     elif not model.terms:
-        suited += ["gibbs"] * (family.has_scale or family.link == "logit") + ["metropolis"]
+        suited += ["gibbs"] * bool(family.gibbs) + ["metropolis"]
     if unsuited := [name for name in settings.samplers if name not in suited]:
         raise InputError(
             f"the {unsuited[0]} sampler does not apply to {kind}; "
@@ -55,7 +55,7 @@ def _auto(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
         yield Independence(landscape.target, landscape.pilot.proposal)
         if landscape.target is not model:
             return
-    if model.family.has_scale and landscape.target is model:
+    if model.family.gibbs == "precisions" and landscape.target is model:
         yield Gibbs(model, landscape.basis)
         return
     if (model.coefficients or model.terms) and not is_saturated(model):
@@ -68,7 +68,7 @@ def _auto(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
 
 
 def _gibbs(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
-    if landscape.model.family.has_scale:
+    if landscape.model.family.gibbs == "precisions":
         yield Gibbs(landscape.model, landscape.basis)
     else:
         from naismith.samplers.polya_gamma import PolyaGamma

@@ -11,7 +11,7 @@ from naismith.config.priors import PriorSpec
 from naismith.data.design import INTERCEPT, Design
 from naismith.errors import InputError, listed, located
 from naismith.model.densities import LOGARITHM
-from naismith.model.families import FAMILIES, MEASURED, Family
+from naismith.model.families import Family, family_named
 from naismith.model.families.base import Hyperparameter
 from naismith.model.latent import LatentTerm, all_hyperparameters, latent_term
 from naismith.model.model import Model
@@ -28,10 +28,7 @@ type Limits = tuple[float, float]
 
 def build_model(design: Design, settings: ModelSettings) -> Model:
     """Priors that this model has no parameter for are left to the study's other models."""
-    name = str(settings.family)
-    if settings.se and name not in MEASURED:
-        raise InputError(f"`se` is for {listed(MEASURED)} errors, not for {name}")
-    family = (MEASURED if settings.se else FAMILIES)[name]
+    family = family_named(str(settings.family), bool(settings.se))
     terms = tuple(map(latent_term, design.structures))
     return _with_priors(
         family.prepared(design), family, terms, settings, lambda key, name, spec: spec

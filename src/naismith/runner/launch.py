@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from importlib import import_module
 from multiprocessing import connection, forkserver
 from pathlib import Path
@@ -63,9 +64,10 @@ def _work(job_file: Path, log: Path, threads: int) -> None:
         with log.open("w") as file:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(file.fileno(), stream.fileno())
-        job = Job.read(job_file, threads)
+        job, start = Job.read(job_file, threads), time.perf_counter()
         with serial_blas():
             import_module(f"naismith.steps.{job.step}").run(job)
+        print(f"Done in {time.perf_counter() - start:.1f} s")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -1,29 +1,22 @@
-"""The table of families."""
+"""The families. config/families.py lists them."""
+
+from functools import cache
+from pkgutil import resolve_name
 
 import numpy as np
 
+from naismith.config.families import FAMILIES
 from naismith.data.design import Design
+from naismith.errors import InputError, listed
 from naismith.model.families.base import Family
-from naismith.model.families.binomial import Bernoulli, Binomial
-from naismith.model.families.counts import NegativeBinomial, Poisson
-from naismith.model.families.normal import MeasuredNormal, Normal
-from naismith.model.families.student_t import Cauchy, MeasuredCauchy, MeasuredT, StudentT
 
-FAMILIES: dict[str, Family] = {
-    "normal": Normal(),
-    "student_t": StudentT(),
-    "cauchy": Cauchy(),
-    "bernoulli": Bernoulli(),
-    "binomial": Binomial(),
-    "poisson": Poisson(),
-    "negative_binomial": NegativeBinomial(),
-}
-# With `se`, each row's known scale takes the place of sigma.
-MEASURED: dict[str, Family] = {
-    "normal": MeasuredNormal(),
-    "student_t": MeasuredT(),
-    "cauchy": MeasuredCauchy(),
-}
+
+@cache
+def family_named(name: str, has_se: bool) -> Family:
+    if has_se and len(FAMILIES[name]) == 1:
+        measured = (key for key, classes in FAMILIES.items() if len(classes) > 1)
+        raise InputError(f"`se` is for {listed(measured)} errors, not for {name}")
+    return resolve_name(FAMILIES[name][has_se])()
 
 
 def suited_families(design: Design, has_offset: bool, has_se: bool) -> tuple[str, ...]:

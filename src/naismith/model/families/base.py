@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,7 +49,8 @@ class Family(ABC):
     uses_known = False
     is_gaussian = False
     is_discrete = False
-    heavy_tailed = False
+    heavy_tailed = False  # whether it is a t, with ν as its last hyperparameter
+    gibbs: Literal["precisions", "polya_gamma"] | None = None  # what makes it Normal for Gibbs
     row_work = 10  # what one row's likelihood costs, in multiplications
     checks: tuple[str, ...]  # the predictive checks that suit it
 

@@ -21,6 +21,7 @@ class Binomial(Discrete):
     equation = r"y_i \sim \mathrm{Binomial}(n_i, p_i), \quad \log \frac{p_i}{1 - p_i} = \eta_i"
     link = "logit"
     uses_known = True
+    gibbs = "polya_gamma"
     row_work = 150
     checks: tuple[str, ...] = ("mean", "zeros", "dispersion", "calibration")
 

@@ -1,6 +1,7 @@
 """Normal errors, of one unknown size or of a known size for each row."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -17,6 +18,7 @@ class Normal(Continuous):
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, \sigma)"
     hyperparameters: tuple[Hyperparameter, ...] = (SIGMA,)
     is_gaussian = True
+    gibbs: Literal["precisions"] | None = "precisions"
 
     @staticmethod
     def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
@@ -54,6 +56,7 @@ class MeasuredNormal(Normal):
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, s_i)"
     hyperparameters = ()
     uses_known = True
+    gibbs = None
 
     @staticmethod
     def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:

@@ -1,6 +1,7 @@
 """Student-t errors, and Cauchy errors as their case of one degree of freedom."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -62,6 +63,7 @@ class StudentT(Continuous):
     equation = r"y_i \sim \text{Student-t}(\nu, \eta_i, \sigma)"
     hyperparameters: tuple[Hyperparameter, ...] = (SIGMA, _NU)
     heavy_tailed = True
+    gibbs: Literal["precisions"] | None = "precisions"
 
     @staticmethod
     def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
@@ -133,6 +135,7 @@ class MeasuredT(StudentT):
     equation = r"y_i \sim \text{Student-t}(\nu, \eta_i, s_i)"
     hyperparameters = (_NU,)
     uses_known = True
+    gibbs = None
 
     @staticmethod
     def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
