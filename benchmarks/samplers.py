@@ -66,7 +66,7 @@ def arrays(case: Case, design: Design, request: SingleModel) -> dict[str, Any]:
         elif found["latent"] == "areas":
             adjacency = np.zeros((len(structure.levels),) * 2)
             adjacency[tuple(structure.edges.T)] = adjacency[tuple(structure.edges.T[::-1])] = 1
-            variances = np.diag(np.linalg.pinv(np.diag(adjacency.sum(axis=0)) - adjacency))
+            variances = np.diag(np.linalg.pinv(np.diag(adjacency.sum(axis=0)) - adjacency, 1e-10))
             found |= {"edges": structure.edges, "scaling": np.exp(np.log(variances).mean())}
     return found
 

@@ -61,6 +61,7 @@ def saved(tmp_path):
         CLEAN.replace("y,x,région", " Y , X ,RÉGION"),
         CLEAN.replace("région", "re\u0301gion"),
         CLEAN.replace("1,east", "1, east "),
+        CLEAN.replace("1,east", "1,east\u00a0"),
         CLEAN.replace("-2", "−2"),
     ],
 )
@@ -88,6 +89,7 @@ def test_a_missing_value_drops_its_row_and_keeps_the_numbering(saved, gap):
         (CLEAN.replace("3.5", '"1,234"'), r"'1,234' is not a plain number \(row 2\)"),
         (CLEAN.replace("3.5", "inf"), "'x' is infinite or undefined in row 2"),
         (CLEAN.replace("1,east", "1,East"), "differ only in case or spacing, 'east' and 'East'"),
+        (CLEAN.replace("1,east", "1,east."), "'east' and 'east.'"),
         (CLEAN.replace("y,x,région", "y,x,région,x"), "2 columns are named 'x'"),
         (CLEAN.replace("y,x", "y,xx"), "unknown column 'x'; did you mean 'xx'"),
         ("y;x;région\n1.234;2;a\n12;3;b\n7;1;a\n", "'1.234' could have a decimal mark"),

@@ -82,6 +82,7 @@ def square(name, x):
 MAPS = {
     "once.csv": "from,to\na,b\nb,c\n",
     "twice.csv": "from;to\na;b\nb;a\nc;b\nb;c\n",
+    "trailing.csv": "from,to,\na,b,\nb,c,\n",
     "map.gal": "4\na 1\nb\nb 2\na c\nc 1\nb\nd 0\n\n",
     "map.geojson": json.dumps({"features": [*map(square, "abcd", [0, 1, 2, 9])]}),
 }

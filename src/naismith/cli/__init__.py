@@ -1,6 +1,8 @@
 """The `naismith` command."""
 
 import contextlib
+import io
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +43,8 @@ def _main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # findings have signs that some locales lack
 
 
 @app.command()

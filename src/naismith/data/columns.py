@@ -18,8 +18,8 @@ _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def folded(name: object) -> str:
-    """Alike for names that differ only in case, padding, or how their accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
+    """Alike for names that differ only in case, spacing, letter width or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
 
 
 def find_column(table: pd.DataFrame, name: str) -> pd.Series:
@@ -55,7 +55,8 @@ def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.
         return (lowered[present.index] == "true").astype("boolean").reindex(column.index)
     if not as_levels and (numbers := _numbers(present, decimal)) is not None:
         return numbers.reindex(column.index)
-    levels = text.mask(lowered.isin(MISSING_LEVELS))
+    levels = text.astype("category").map(level_name, na_action="ignore").astype("str")
+    levels = levels.mask(lowered.isin(MISSING_LEVELS))
     return levels if as_levels else _without_case_twins(levels)
 
 
@@ -101,7 +102,7 @@ def level_name(value: object) -> str:
     """A level as text. The code 3 is '3' whether it was read as an integer or a float."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value)).replace("\u00a0", " ").strip()
 
 
 def _numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:

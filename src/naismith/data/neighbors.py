@@ -42,7 +42,7 @@ def read_map(path: str, column: str, wanted: list[str]) -> tuple[Array, Array, l
         raise InputError(f"has {len(places):,} areas; the limit is {MAX_AREAS:,}")
     for source, used in (("the data", wanted), ("an edge", _ends(edges))):
         if missing := [name for name in used if name not in places]:
-            more = f" The map also lacks {listed(map(repr, missing[1:]))}." if missing[1:] else ""
+            more = f" (the map also lacks {listed(map(repr, missing[1:]))})" if missing[1:] else ""
             raise InputError(f"{source} has an {unknown('area', missing[0], names)}{more}")
     pairs = np.array([(places[a], places[b]) for a, b in edges if a != b], dtype=int).reshape(-1, 2)
     if not len(pairs):
@@ -56,9 +56,10 @@ def _ends(edges: Iterable[tuple[str, str]]) -> list[str]:
 
 def _edge_list(path: str, wanted: list[str]) -> tuple[list[str], Edges]:
     table, _ = read_delimited(Source(path=path, decimal="."), wanted=(), as_text=None)
+    table = table.loc[:, table.notna().any() | (table.columns != "")]
     if table.shape[1] != 2:
         raise InputError(f"an edge list has two columns of area names, not {table.shape[1]}")
-    named = table.apply(lambda names: names.str.strip())
+    named = table.apply(lambda names: names.map(level_name, na_action="ignore"))
     linked = list(pd.unique(named.stack().dropna()))
     if set(table.columns) <= {*linked, *wanted}:
         raise InputError("its first line is an edge; put a header such as `from,to` above it")
@@ -106,6 +107,8 @@ def _polygons(
         raise InputError("is not a GeoJSON FeatureCollection of polygons") from None
     if not len(shapes) or (shapely.get_dimensions(shapes) != 2).any():
         raise InputError("must hold polygons only")
+    if not np.isfinite(shapely.get_coordinates(shapes)).all():
+        raise InputError("has a coordinate that is not a finite number")
     names = _naming_field(fields.astype(object).map(level_name), column, wanted)
     touching = shapely.STRtree(shapes).query(shapes, predicate="intersects").T
     left, _, right, _ = shapely.total_bounds(shapes)
