@@ -55,6 +55,9 @@ class Layout:
     def diagnosis(self, study: str, model: str) -> list[Path]:
         return [self.model_file(study, model, name) for name in _DIAGNOSIS]
 
+    def predictions(self, study: str, model: str) -> Path:
+        return self.model_file(study, model, "predictions.csv")
+
     def calibration(self, study: str, model: str) -> list[Path]:
         names = "calibration.json", "calibration.csv", "ranks.csv"
         return [self.model_file(study, model, name) for name in names]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from naismith.config.files import load_project
+from naismith.config.model import SAMPLER_NAMES
 from naismith.config.source import Source
 from naismith.config.study import Project, Selection, Study, Wording
 from naismith.layout import PACKAGE, Layout, whole
@@ -18,7 +19,8 @@ from naismith.layout import PACKAGE, Layout, whole
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
     *("naismith", "numpy", "scipy", "numba", "pandas"),
-    *("formulaic", "arviz-stats", "statsmodels", "polyagamma"),
+    *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "matplotlib"),
+    *("pyarrow", "python-calamine", "rdata", "shapely"),
 )
 _JOBS = Path(".snakemake/jobs")
 _BATCH = 50  # replications of a calibration job
@@ -83,7 +85,7 @@ class Plan:
             *self.model_results(study),
             *layout.comparison(study),
             *layout.sensitivity(study),
-            *(layout.model_file(study, model, "predictions.csv") for model in predicted),
+            *(layout.predictions(study, model) for model in predicted),
         ]
 
     def batches(self, study: str, model: str) -> list[Path]:
@@ -110,6 +112,16 @@ class Plan:
         tables += [path for study in self.studies for path in self.calibrations(study)]
         reports = [self.layout.report(kind) for kind in ("html", "pdf") if name != "tables"]
         return [*tables, self.layout.provenance, *reports]
+
+    def leftovers(self) -> list[Path]:
+        """Files of earlier settings that would pass for a present model's."""
+        current, found = set(self.target("tables")), []
+        for study, settings in self.studies.items():
+            for model in settings.resolved:
+                found += [self.layout.draws(study, model, name) for name in SAMPLER_NAMES]
+                found += [self.layout.predictions(study, model)]
+                found += self.layout.calibration(study, model)
+        return [path for path in found if path not in current]
 
     def job(self, step: str, **wildcards: str) -> Path:
         """Write a step's job file, unless the same one is there already."""
@@ -148,11 +160,11 @@ class Plan:
             return {
                 "project": {"seed": project.seed, "interval": project.interval},
                 "studies": {name: _dump(study) for name, study in self.studies.items()},
-                "hashes": {name: _hashes(study) for name, study in self.studies.items()},
+                "hashes": {name: data_hashes(study) for name, study in self.studies.items()},
             }
         study = self.studies[wildcards["study"]]
         if step == "check":
-            hashes = _hashes(study), study.predict and _hash(study.predict)
+            hashes = data_hashes(study), study.predict and source_hash(study.predict)
             return {"seed": project.seed, "settings": _dump(study), "hashes": hashes}
         needs = {"seed": project.seed, "rows": self._rows(study)}
         if step == "prepare":
@@ -175,7 +187,7 @@ class Plan:
         if step in ("vary", "describe"):
             needs["sensitivity"] = study.sensitivity
         if step in ("predict", "describe") and study.predict:
-            needs["predict"] = {"source": _dump(study.predict), "hash": _hash(study.predict)}
+            needs["predict"] = {"source": _dump(study.predict), "hash": source_hash(study.predict)}
         if step == "describe":
             needs["wording"] = study.model_dump(mode="json", include=set(Wording.model_fields))
             needs["calibrated"] = self.calibrated(wildcards["study"])
@@ -199,7 +211,7 @@ class Plan:
         }
         return {
             "study": kept | {"data": _dump(study.data), "models": models},
-            "hashes": _hashes(study),
+            "hashes": data_hashes(study),
         }
 
 
@@ -207,12 +219,12 @@ def _dump(section: Any) -> dict[str, Any]:
     return section.model_dump(mode="json", exclude_unset=True)
 
 
-def _hashes(study: Study) -> dict[str, Any]:
+def data_hashes(study: Study) -> dict[str, Any]:
     maps = {path: _file_hash(Path(path)) for _, _, path in study.recipes if path}
-    return {"data_sha256": _hash(study.data), "neighbors_sha256": maps}
+    return {"data_sha256": source_hash(study.data), "neighbors_sha256": maps}
 
 
-def _hash(source: Source) -> str:
+def source_hash(source: Source) -> str:
     if source.sha256:
         return source.sha256
     if source.path is None:
@@ -228,7 +240,8 @@ def _file_hash(path: Path) -> str:
 
 def _files_hash(paths: Iterable[Path]) -> str:
     files = sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
-    return hashlib.sha256("".join(map(_file_hash, files)).encode()).hexdigest()
+    listing = "".join(f"{path.name} {_file_hash(path)}" for path in files)
+    return hashlib.sha256(listing.encode()).hexdigest()
 
 
 @cache

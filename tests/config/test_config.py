@@ -44,6 +44,8 @@ def load(tmp_path, monkeypatch):
         ("    predict: {url: 'file:///etc/passwd'}", "must start with https://"),
         ("    predict: {url: 'https://example.org/a.csv'}", "url and sha256 go together"),
         ("    models: {../up: {}}", "becomes a folder"),
+        ("    predict: {url: 'https://me:a/b@example.org/a.csv'}", "write / as %2F"),
+        ("output: .", "a folder of their own"),
         ("only: [t]", "only: unknown study 't'"),
     ],
 )
@@ -55,7 +57,9 @@ def test_a_mistake_gets_one_line_that_names_it(load, extra, message):
 
 
 def test_yaml_reads_as_people_mean_it(load):
-    study = load(STUDY + "    reference: {x: no}\n    priors:\n      sigma: 1e-3").studies["s"]
+    study = load(
+        STUDY + "    reference: {x: no}\n    title: 2024-13-01\n    priors:\n      sigma: 1e-3"
+    ).studies["s"]
     assert study.reference == {"x": "no"}
     assert study.priors.sigma == PriorSpec("fixed", (0.001,))
 

@@ -69,6 +69,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, text):
     assert_clean(design(saved(text)))
 
 
+def test_stated_missing_values_replace_the_usual_ones(saved):
+    found = design(saved(CLEAN.replace("west", "NA").replace(",1,", ",-999,")), missing=[-999])
+    assert found.rows.tolist() == [1, 2, 4, 5]
+
+
 def test_a_windows_encoding_is_named_and_then_read(saved):
     with pytest.raises(InputError, match=r"not UTF-8 text.*cp1252"):
         design(saved(CLEAN, "cp1252"))
@@ -93,6 +98,7 @@ def test_a_missing_value_drops_its_row_and_keeps_the_numbering(saved, gap):
         (CLEAN.replace("y,x,région", "y,x,région,x"), "2 columns are named 'x'"),
         (CLEAN.replace("y,x", "y,xx"), "unknown column 'x'; did you mean 'xx'"),
         ("y;x;région\n1.234;2;a\n12;3;b\n7;1;a\n", "'1.234' could have a decimal mark"),
+        ("y\tx\trégion\n1.234\t2,5\ta\n12\t3\tb\n", "'1.234' is not a plain number"),
         ("y;x;région\n1.234;2,5;a\n12;3;b\n7;1;a\n", "'1.234' is not a plain number"),
     ],
 )

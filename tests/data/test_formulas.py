@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from support.models import build, line
 
+import naismith
 from naismith import InputError
 
 
@@ -97,3 +98,55 @@ def test_every_form_of_a_map_means_the_same(tmp_path, name):
     assert sorted("".join(sorted(pair)) for pair in areas.levels[areas.edges]) == ["ab", "bc"]
     with pytest.raises(InputError, match="area 'C'"):
         build("y ~ car(area)", frame.replace("c", "C"), neighbors=tmp_path / name)
+
+
+SHOPS = line(6).assign(
+    g=[1, 2, 3] * 2, r=["North", "south", "NA"] * 2, day=["2024-01-31", "2024-02-01"] * 3
+)
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("g != 3", [1, 2, 4, 5]),
+        ("g not in [1] & 3 >= g", [2, 3, 5, 6]),
+        ('lower(r) in ["north", "south"]', [1, 2, 4, 5]),
+        ('day < "2024-02-01"', [1, 3, 5]),
+    ],
+)
+def test_a_filter_applies_to_a_grouping_column_too(tmp_path, where, rows):
+    SHOPS.to_csv(tmp_path / "a.csv")
+    fit = naismith.fit("y ~ (1 | g)", tmp_path / "a.csv", where=where)
+    assert sorted(fit.outliers()["row"]) == rows
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ('r != "north"', "did you mean 'North'"),
+        ('g != "3"', "never equals '3'"),
+        ("r != 3", "in quotes"),
+        ('r > "North"', "has an order only as dates"),
+        ("x[99] > 1", "cannot be evaluated"),
+        ("g = 3", "write a condition"),
+    ],
+)
+def test_a_filter_that_cannot_mean_what_it_says_is_refused(where, message):
+    with pytest.raises(InputError, match=f"where: .*{message}"):
+        build("y ~ x", SHOPS, where=where)
+
+
+def test_a_filter_removes_a_row_of_totals():
+    frame = pd.DataFrame({"year": [2021, 2022, 2024, "Total"], "y": [1, 4, 2, 7]})
+    assert build("y ~ year", frame, where='year != "Total"')[0].design.names == (
+        "Intercept",
+        "year",
+    )
+
+
+@pytest.mark.parametrize(
+    ("term", "message"), [("day", "holds dates"), ("offset(r)", "needs numbers")]
+)
+def test_dates_and_offsets_never_become_factors(term, message):
+    with pytest.raises(InputError, match=message):
+        build(f"y ~ {term}", SHOPS)

@@ -73,3 +73,21 @@ def test_calibration_joins_the_report_until_the_model_changes(project):
     project.naismith("run")
     assert "ranks pass" not in project.report_text()
     assert json.loads(Path(project.results / "provenance.json").read_text())["seed"] == 2027
+
+
+def test_analyze_spares_a_folder_that_holds_other_work(project):
+    (kept := project.folder / "keep/results/report.html").parent.mkdir(parents=True)
+    kept.write_text("mine")
+    analyze = ["analyze", "data/hills.csv", "tim ~ dist", "--out"]
+    assert "would be overwritten" in project.naismith(*analyze, "keep", code=2)
+    assert "unknown column" in project.naismith(*analyze, "new/../keep/results", code=2)
+    assert [*kept.parent.iterdir()] == [kept] and kept.read_text() == "mine"
+
+
+def test_a_wrong_target_or_overlay_is_named(project):
+    project.configure(studies={"s": mean()})
+    assert "tabels" in project.naismith("run", "tabels", code=2)
+    assert "gone.yaml: cannot be read" in project.naismith(
+        "run", "--configfile", "gone.yaml", code=2
+    )
+    assert "digraph" in project.naismith("run", "--rulegraph")

@@ -35,6 +35,18 @@ def test_only_what_a_change_touches_is_redone(project):
     assert fits(project.rerun("tables")) == races
 
 
+def test_no_file_of_earlier_settings_stays_beside_a_models_results(project):
+    project.configure(studies={"s": mean(samplers=["auto", "gibbs"], predict="data/hills.csv")})
+    project.naismith("run", "tables")
+    names = {path.name for path in project.results.glob("s/normal/*")}
+    project.configure(studies={"s": mean()})
+    project.naismith("run", "tables")
+    assert names - {path.name for path in project.results.glob("s/normal/*")} == {
+        "gibbs.nc",
+        "predictions.csv",
+    }
+
+
 def test_upgraded_code_refits(project, tmp_path):
     project.configure(studies={"s": mean()})
     project.naismith("run", "tables")

@@ -56,7 +56,7 @@ rule predict:
         layout.model_file("{study}", "{model}", "model.json"),
         job=this.job("predict"),
     output:
-        layout.model_file("{study}", "{model}", "predictions.csv"),
+        layout.predictions("{study}", "{model}"),
     log:
         layout.log("predict", "{study}", "{model}"),
     resources:

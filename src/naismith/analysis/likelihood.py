@@ -32,7 +32,7 @@ def maximum_likelihood(model: Model, interval: float) -> MaximumLikelihood:
     if found := separation(x, *model.family.open_ends(design)):
         described = {"parameters": [names[j] for j in found.columns], "rows": len(found.rows)}
         return MaximumLikelihood(separation=described)
-    if model.terms or x.size > _MOST_CELLS or len(x) <= len(names):
+    if model.terms or not model.family.classical or x.size > _MOST_CELLS or len(x) <= len(names):
         return MaximumLikelihood()
     offset = design.offset.copy()
     for parameter in model.fixed_coefficients:
@@ -71,10 +71,10 @@ def _glm(model: Model, x: Array, offset: Array) -> tuple[Any, dict[str, float]]:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     y, trials = model.design.y, model.design.known
-    if model.family.link == "logit":
+    if model.family.classical == "Binomial":
         return GLM(np.column_stack([y, trials - y]), x, families.Binomial(), offset).fit(), {}
     result = GLM(y, x, families.Poisson(), offset).fit()
-    if not model.hyperparameters:
+    if model.family.classical == "Poisson":
         return result, {}
     (dispersion,), shape = model.hyperparameters, np.inf
     for _ in range(25):  # the coefficients and the dispersion in turn, as they are orthogonal

@@ -12,9 +12,11 @@ import typer
 from naismith.cli import projects
 from naismith.cli.workflow import run_workflow
 from naismith.config.families import FAMILIES
+from naismith.config.files import load_project
 from naismith.errors import BAD_INPUT, stop_on_input_error
 from naismith.runner.launch import start_loading
 from naismith.runner.planning import load_plan
+from naismith.runner.run import Run
 
 app = typer.Typer(
     help="From a data file and a formula to a checked Bayesian analysis and its report.",
@@ -29,6 +31,9 @@ app = typer.Typer(
 
 def _option(text: str, metavar: str) -> typer.models.OptionInfo:
     return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+Overlays = Annotated[list[Path] | None, _option("An overlay to merge over the config.", "FILE")]
 
 
 def _show_version(is_asked: bool) -> None:
@@ -84,12 +89,11 @@ def analyze(
         family or [],
     )
     with stop_on_input_error(), projects.analysis(request, out) as folder:
-        where_to = folder.resolve()
         with contextlib.chdir(folder):
             code = run_workflow([])
-        if code == BAD_INPUT:
+        if code == BAD_INPUT and not Run.latest:
             raise typer.Exit(code)  # which takes the new project away again
-    print(f"Project: {where_to}")
+    print(f"Project: {folder}")
     raise typer.Exit(code)
 
 
@@ -102,11 +106,7 @@ def examples(folder: Annotated[Path, typer.Argument(help="A new or empty folder.
 
 
 @app.command()
-def check(
-    configfile: Annotated[
-        list[Path] | None, _option("An overlay to merge over the config.", "FILE")
-    ] = None,
-) -> None:
+def check(configfile: Overlays = None) -> None:
     """Check this folder's config and data, without sampling."""
     with stop_on_input_error():
         plan = load_plan(configfile or [])
@@ -121,12 +121,15 @@ def check(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
+    configfile: Overlays = None,
     slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to Slurm.")] = False,
     log: Annotated[bool, typer.Option("--log", help="Show Snakemake's own log.")] = False,
 ) -> None:
     """Run this folder's project, redoing only what has changed.
 
-    Other arguments go to Snakemake: a target (tables, calibration), --cores 2,
-    --configfile OVERLAY, --dry-run.
+    Other arguments go to Snakemake: a target (tables, calibration), --cores 2, --dry-run.
     """
-    raise typer.Exit(run_workflow(context.args, "slurm" if slurm else "default", log))
+    with stop_on_input_error():
+        load_project(configfile or [])  # Snakemake's own errors about an overlay name no line
+    overlays = ["--configfile", *map(str, configfile)] if configfile else []
+    raise typer.Exit(run_workflow([*context.args, *overlays], "slurm" if slurm else "default", log))

@@ -39,7 +39,7 @@ def progress_display() -> Iterator[None]:
                     spoke = time.monotonic()
                     console.print(f"{record.done} of {record.total} steps done")
             case _ if record.levelno >= logging.ERROR:
-                if not any(known in record.getMessage() for known in _JOB_ERRORS):
+                if not record.getMessage().removeprefix("WorkflowError:\n").startswith(_JOB_ERRORS):
                     console.print(record.getMessage())
         if running:
             progress.update(task, description=", ".join(running.values())[:50])

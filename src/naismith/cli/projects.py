@@ -50,7 +50,7 @@ class Request:
 
 def write_examples(folder: Path) -> None:
     files = _shipped("Snakefile", "profiles", "config", "data", "report", _SCHEMA)
-    if taken := _conflicts(folder, files):
+    if taken := _conflicts(folder := folder.resolve(), files):
         raise InputError(f"{taken} exists, and would be overwritten; choose another folder")
     with _written(folder, files):
         pass
@@ -62,7 +62,7 @@ def analysis(request: Request, out: Path | None) -> Iterator[Path]:
     files = _analysis_files(request)
     stem = Path(str(request.files["data"])).stem
     names = (Path(f"{stem}-analysis{f'-{k}' * (k > 1)}") for k in itertools.count(1))
-    folder = out or next(name for name in names if not _conflicts(name, files))
+    folder = (out or next(name for name in names if not _conflicts(name, files))).resolve()
     if taken := _conflicts(folder, files):
         raise InputError(
             f"{taken} exists, and would be overwritten; choose another --out, or use "
@@ -124,13 +124,16 @@ def _conflicts(folder: Path, files: Files) -> Path | None:
             else path.read_bytes() == content.encode()
         ):
             return path
-    return None
+    # In a folder that is not this project already, a run would replace these, or run them.
+    foreign = () if (folder / CONFIG).exists() else ("results", "Snakefile", "workflow", "profiles")
+    return next(filter(Path.exists, (folder / name for name in foreign)), None)
 
 
 @contextmanager
 def _written(folder: Path, files: Files) -> Iterator[None]:
-    """If the block fails, the files that this added go again, and a new folder goes with them."""
-    is_new, added = not folder.exists(), []
+    """If the block fails, the files that this added go again, and so do its new folders."""
+    tops = {folder, folder / ".snakemake", *(folder / place.parts[0] for place in files)}
+    new_folders, added = [path for path in tops if not path.exists()], []
     try:
         try:
             for place, content in files.items():
@@ -147,6 +150,6 @@ def _written(folder: Path, files: Files) -> Iterator[None]:
     except Exception:
         for path in added:
             path.unlink(missing_ok=True)
-        if is_new:
-            shutil.rmtree(folder, ignore_errors=True)
+        for path in new_folders:
+            shutil.rmtree(path, ignore_errors=True)
         raise

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import sys
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,12 @@ from naismith.errors import BAD_INPUT, FAILED, INTERRUPTED
 from naismith.layout import SHIPPED
 from naismith.plan import Plan
 from naismith.runner.run import Run
+
+# Snakemake's options that answer a question in place of running.
+_QUERIES = (
+    *("dryrun", "lint", "summary", "detailed_summary", "dag", "rulegraph", "filegraph", "d3dag"),
+    *("list_rules", "list_target_rules", "list_changes", "report", "delete_all_output", "unlock"),
+)
 
 
 def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool = False) -> int:
@@ -30,7 +37,7 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
     except SystemExit as stop:
         print(*chatter.getvalue().splitlines()[-1:])
         return BAD_INPUT if stop.code else 0
-    is_query = options.dryrun or options.lint or options.summary or options.dag
+    is_query = any(getattr(options, name) for name in _QUERIES)
     try:
         with contextlib.nullcontext() if log or is_query else progress_display():
             is_done = cli.args_to_api(options, parser)
@@ -38,6 +45,9 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
         return INTERRUPTED
     except SystemExit as stop:
         return BAD_INPUT if stop.code else 0
+    except OSError as error:
+        print(f"Error: {error.filename}: {error.strerror}", file=sys.stderr)
+        return BAD_INPUT
     if (run := Run.latest) is None:
         return BAD_INPUT
     if run.interrupted:
@@ -52,8 +62,8 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
 
 def _print_findings(plan: Plan) -> None:
     width = min(shutil.get_terminal_size().columns, 100)
-    for study in plan.studies:
-        section = json.loads(plan.layout.section(study).read_bytes())
+    for path in filter(Path.exists, map(plan.layout.section, plan.studies)):
+        section = json.loads(path.read_bytes())
         print(_printable(section["title"]))
         for finding in section["findings"]:
             mark = "!" if finding["kind"] in ("caution", "failure") else "-"

@@ -12,3 +12,5 @@ FAMILIES: dict[str, tuple[str, ...]] = {
     "poisson": (f"{_HOME}.counts:Poisson",),
     "negative_binomial": (f"{_HOME}.counts:NegativeBinomial",),
 }
+# The keys for priors on the families' own parameters, besides the scale.
+FAMILY_PRIORS = ("nu", "dispersion")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from naismith.config.model import merge_priors
@@ -13,6 +14,13 @@ from naismith.errors import InputError, located
 
 CONFIG = Path("config/config.yaml")
 _ORIGINS = {"path", "url"}  # another file shares no options with the one that it replaces
+
+
+class _DatesAsText(SafeConstructor):
+    pass
+
+
+_DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def load_project(overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> Project:
@@ -42,8 +50,10 @@ def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]
 
 def _read(path: Path) -> Mapping[str, Any]:
     # YAML 1.2, unlike Snakemake's reader: 1e-3 is a number, `no` is text, a repeated key fails.
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _DatesAsText
     try:
-        written = YAML(typ="safe", pure=True).load(path)
+        written = yaml.load(path)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
     except MarkedYAMLError as error:

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from naismith.config.families import FAMILIES
+from naismith.config.families import FAMILIES, FAMILY_PRIORS
 from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
@@ -64,7 +64,7 @@ class JointNormal(Section):
 
 class Priors(Section):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, WrittenPrior]  # those of the latent terms
+    __pydantic_extra__: dict[str, WrittenPrior]  # those of the families and the latent terms
 
     intercept: WrittenPrior | None = None
     rate: WrittenPrior | None = None
@@ -73,13 +73,12 @@ class Priors(Section):
     sigma: WrittenPrior | None = None
     sigma2: WrittenPrior | None = None
     omega: WrittenPrior | None = None
-    nu: WrittenPrior | None = None
-    dispersion: WrittenPrior | None = None
 
     @classmethod
     def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:
         groups = [key for key in written if re.fullmatch(r"sd\(.+\)", str(key))]
-        return [*cls.model_fields, *groups, "gp.sd", "gp.range", "car.sd", "car.mixing", "car.rho"]
+        spatial = "gp.sd", "gp.range", "car.sd", "car.mixing", "car.rho"
+        return [*cls.model_fields, *FAMILY_PRIORS, *groups, *spatial]
 
     @model_validator(mode="after")
     def _no_rivals(self) -> Self:

@@ -18,6 +18,9 @@ _DOWNLOADS = Path("data/downloads")
 def _web_address(url: str) -> str:
     if not re.match(r"https?://[^/]", url):
         raise InputError("this must start with https:// or http://")
+    host, _, rest = url.partition("//")[2].replace("?", "/").replace("#", "/").partition("/")
+    if ":" in host.rpartition("@")[2] and "@" in rest:
+        raise InputError("in a password, write / as %2F, ? as %3F and # as %23")
     return url
 
 
@@ -42,6 +45,7 @@ class Source(Section):
     sheet: str | None = None
     encoding: str = "utf-8-sig"
     decimal: Literal[".", ","] | None = None
+    missing: list[str] | None = None
     values: dict[str, list[Any]] | None = None
     simulate: dict[str, WrittenPrior] | None = None
     rows: int | None = Field(None, ge=1, le=MAX_ROWS)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -24,6 +25,17 @@ def _folder_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w-]{0,79}", name):
         raise InputError("this name becomes a folder, so use only letters, digits, _ and -")
     return name
+
+
+def _own_folder(output: str) -> str:
+    """Steps replace what they find there."""
+    path, here = Path(output).resolve(), Path.cwd()
+    inputs = (here / name for name in ("config", "data", "report", "workflow", "profiles"))
+    if here.is_relative_to(path) or any(map(path.is_relative_to, inputs)):
+        raise InputError("results need a folder of their own, apart from the project's inputs")
+    if any(place.is_file() for place in (path, *path.parents)):
+        raise InputError("a file is in the way of this folder")
+    return output
 
 
 type Name = Annotated[str, AfterValidator(_folder_name)]
@@ -158,7 +170,9 @@ class Calibration(Section):
 class Project(Section):
     title: str = "Bayesian analysis"
     seed: Seed = DEFAULT_SEED
-    output: PathText = "results"
+    output: Annotated[PathText, AfterValidator(_own_folder)] = Field(
+        "results", validate_default=True
+    )
     only: NameList[str] | None = Field(None, min_length=1)
     interval: Probability = DEFAULT_INTERVAL
     calibration: Calibration = Calibration()

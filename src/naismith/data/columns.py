@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,19 @@ MISSING_LEVELS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "?"}
 # Among levels these can be real answers; among numbers they can only be gaps.
 MISSING_NUMBERS = MISSING_LEVELS | {"none", "missing", "-", "--", "–", "—", "..", "n.a."}
 _LOOKS_NUMERIC = re.compile(r"[-+(<>~$€£¥ ]*[\d.,'’ \u00a0\u202f]*\d[\d.,]*(e[-+]?\d+)?[ %)$€£]*")
+_DATE = r"(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
 _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a file writes numbers and gaps. None stands for not known, and for the usual ones."""
+
+    decimal: str | None = "."
+    missing: list[str] | None = None
+
+    def gaps(self, usual: set[str]) -> set[str]:
+        return usual if self.missing is None else {"", *(text.lower() for text in self.missing)}
 
 
 def folded(name: object) -> str:
@@ -35,41 +48,46 @@ def find_column(table: pd.DataFrame, name: str) -> pd.Series:
     return table.iloc[:, places[0]].rename(name)
 
 
-def clean_column(column: pd.Series, as_levels: bool, decimal: str | None) -> pd.Series:
+def clean_column(column: pd.Series, as_levels: bool, spelling: Spelling) -> pd.Series:
     """Floats, booleans or text, with every spelling of a missing value turned into one.
 
-    `as_levels` says that the formula asks for levels. `decimal` is None where it is not known.
+    `as_levels` says that the formula asks for levels.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return _as_declared(column, as_levels)
+        return _as_declared(column, as_levels, spelling.gaps(MISSING_LEVELS))
     if pd.api.types.is_bool_dtype(column):
         return column.astype("boolean")
     if pd.api.types.is_numeric_dtype(column):
-        return column.astype(float)
-    if column.dtype.kind in "mM" and not as_levels:
-        raise InputError(f"column {column.name!r} holds dates or durations; convert it to a number")
+        codes = pd.to_numeric(spelling.missing or [], errors="coerce")
+        return column.astype(float).mask(column.isin(codes))
     text = column.astype("str").str.strip().str.replace("−", "-")
     lowered = text.str.lower()
-    present = text[text.notna() & ~lowered.isin(MISSING_NUMBERS)]
+    present = text[text.notna() & ~lowered.isin(spelling.gaps(MISSING_NUMBERS))]
+    is_dated = column.dtype.kind in "mM" or (len(present) and present.str.fullmatch(_DATE).all())
+    if is_dated and not as_levels:
+        raise InputError(
+            f"column {column.name!r} holds dates or durations; convert it to a number, "
+            f"or write C({column.name}) for levels"
+        )
     if len(present) and lowered[present.index].isin(["true", "false"]).all():
         return (lowered[present.index] == "true").astype("boolean").reindex(column.index)
-    if not as_levels and (numbers := _numbers(present, decimal)) is not None:
+    if not as_levels and (numbers := _numbers(present, spelling.decimal)) is not None:
         return numbers.reindex(column.index)
     levels = text.astype("category").map(level_name, na_action="ignore").astype("str")
-    levels = levels.mask(lowered.isin(MISSING_LEVELS))
-    return levels if as_levels else _without_case_twins(levels)
+    levels = levels.mask(lowered.isin(spelling.gaps(MISSING_LEVELS)))
+    return levels if as_levels else without_case_twins(levels)
 
 
-def _as_declared(column: pd.Series, as_levels: bool) -> pd.Series:
+def _as_declared(column: pd.Series, as_levels: bool, gaps: set[str]) -> pd.Series:
     """A factor keeps the order of its levels."""
     names = dict.fromkeys(map(level_name, column.cat.categories))
-    order = [name for name in names if name.lower() not in MISSING_LEVELS]
+    order = [name for name in names if name.lower() not in gaps]
     text = column.map(level_name, na_action="ignore").astype("str")
     levels = text.where(text.isin(order)).astype(pd.CategoricalDtype(order))
-    return levels if as_levels else _without_case_twins(levels)
+    return levels if as_levels else without_case_twins(levels)
 
 
-def _without_case_twins(levels: pd.Series) -> pd.Series:
+def without_case_twins(levels: pd.Series) -> pd.Series:
     name = str(levels.name)
     advice = f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
     refuse_case_twins(name, levels.dropna().unique(), advice)

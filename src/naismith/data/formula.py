@@ -77,6 +77,9 @@ class Formula:
         levels = self._levels(table)
         aliased = table[self.columns].rename(columns=alias)
         x, spec = matrix(formulaic.Formula(self._right), aliased)
+        for name in columns_in(" ".join(map(str, self._offsets))):
+            if not pd.api.types.is_numeric_dtype(table[name]):
+                raise InputError(f"offset() needs numbers, but column {name!r} holds levels")
         offsets, offset_spec = matrix(formulaic.Formula(self._offsets), aliased)
         y, response = read_response(self._left, aliased)
         built = [term.build(aliased, self._neighbors) for term in self._terms]

@@ -80,7 +80,10 @@ def _plain(name: str) -> str:
 
 
 def _gal(text: str) -> tuple[list[str], Edges]:
-    """After its header line, each area is its name, a count, and that many neighbours."""
+    """After its header line, each area is its name, a count, and that many neighbours.
+
+    libpysal reads this too, but would bring a whole GIS stack with it.
+    """
     words, names, edges = iter(text.partition("\n")[2].split()), [], []
     for name in words:
         try:

@@ -9,10 +9,10 @@ import pandas as pd
 from naismith.arrays import Array
 from naismith.config.source import Source
 from naismith.config.study import Selection
-from naismith.data.columns import clean_column, find_column, folded, level_name
+from naismith.data.columns import Spelling, clean_column, find_column, folded, level_name
 from naismith.data.encoder import Encoder
-from naismith.data.expressions import alias, columns_in, with_aliases, without_aliases
 from naismith.data.files import read_file
+from naismith.data.filters import Filter
 from naismith.data.formula import Formula
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 
@@ -34,18 +34,20 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
     grouping = {name for f in formulas for name in f.level_columns if name not in f.effect_columns}
     grouping -= {name for formula in formulas for name in formula.effect_columns}
     with located("where"):
-        condition = with_aliases(selection.where or "")
+        where = Filter(selection.where) if selection.where else None
     label = [selection.label] if selection.label else []
-    wanted = list(dict.fromkeys(used + columns_in(condition)))
-    raw, decimal = _read(origin, wanted + label, as_text=set(label) - set(wanted) | grouping)
-    frame = _cleaned(raw, wanted, as_levels, decimal)
-    incomplete = frame.isna().any(axis=1)
-    chosen = pd.Series(True, frame.index)
-    if condition:
-        decidable = frame[columns_in(condition)].dropna()
-        chosen[decidable.index] = _satisfies(decidable, condition)
-    if not (keep := chosen & ~incomplete).any():
-        empty = [repr(name) for name in wanted if frame[name].isna().all()]
+    wanted, as_text = used + label, set(label) - set(used) | grouping
+    if where:
+        wanted, as_text = wanted + where.columns, as_text | set(where.text_columns)
+    raw, spelling = _read(origin, wanted, as_text)
+    with located("where"):
+        passes = where.decide(raw, spelling) if where else pd.Series(True, raw.index)
+    # Only rows that pass are cleaned, so that a filter can remove a row of totals.
+    chosen = passes.fillna(True).astype(bool)
+    frame = _cleaned(raw if chosen.all() else raw[chosen], used, as_levels, spelling)
+    incomplete = frame.isna().any(axis=1) | passes[chosen].isna()
+    if not (keep := ~incomplete).any():
+        empty = [repr(name) for name in used if len(frame) and frame[name].isna().all()]
         cause = f"{listed(empty)} has no values" if empty else "each is filtered out or incomplete"
         raise InputError(f"no rows are left: {cause}")
     frame = _without_gaps(frame.loc[keep, used])
@@ -54,18 +56,18 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
         frame = _with_baselines(frame, selection.reference, as_levels | responses)
     labels = np.full(len(frame), "", dtype=object)
     if selection.label:
-        named = find_column(raw, selection.label)[keep].dropna()
+        named = find_column(raw, selection.label)[frame.index].dropna()
         labels = named.astype(object).map(level_name).reindex(frame.index, fill_value="").to_numpy()
-    dropped = chosen.index[chosen & incomplete].tolist()
+    dropped = incomplete.index[incomplete].tolist()
     return Table(frame, labels, len(raw), int((~chosen).sum()), dropped)
 
 
 def new_table(origin: Origin, encoder: Encoder) -> pd.DataFrame:
     """Rows to predict. None is dropped, so a gap is an error."""
-    raw, decimal = _read(origin, encoder.columns, set(encoder.level_columns) - set(encoder.levels))
+    raw, spelling = _read(origin, encoder.columns, set(encoder.level_columns) - set(encoder.levels))
     headers = set(map(folded, raw))
     wanted = encoder.columns + [c for c in encoder.known_columns if folded(c) in headers]
-    frame = _cleaned(raw, wanted, encoder.level_columns, decimal)
+    frame = _cleaned(raw, wanted, encoder.level_columns, spelling)
     for name in wanted:
         if len(gaps := frame.index[frame[name].isna()]):
             raise InputError(f"column {name!r} is missing in {rows_listed(gaps)}")
@@ -74,24 +76,24 @@ def new_table(origin: Origin, encoder: Encoder) -> pd.DataFrame:
 
 def _read(
     origin: Origin, wanted: Collection[str], as_text: Collection[str] = ()
-) -> tuple[pd.DataFrame, str | None]:
-    decimal: str | None = "."
+) -> tuple[pd.DataFrame, Spelling]:
     if isinstance(origin, pd.DataFrame):
-        raw = origin
+        raw, spelling = origin, Spelling()
     elif origin.name is None:
-        raw = pd.DataFrame(origin.values)
+        raw, spelling = pd.DataFrame(origin.values), Spelling(missing=origin.missing)
     else:
         raw, decimal = read_file(origin, wanted, as_text)
+        spelling = Spelling(decimal, origin.missing)
     if not len(raw):
         raise InputError("has no data rows")
-    return raw.set_axis(pd.RangeIndex(1, len(raw) + 1)), decimal
+    return raw.set_axis(pd.RangeIndex(1, len(raw) + 1)), spelling
 
 
 def _cleaned(
-    raw: pd.DataFrame, wanted: Sequence[str], as_levels: Collection[str], decimal: str | None
+    raw: pd.DataFrame, wanted: Sequence[str], as_levels: Collection[str], spelling: Spelling
 ) -> pd.DataFrame:
     found = {name: find_column(raw, name) for name in wanted}
-    cleaned = {name: clean_column(found[name], name in as_levels, decimal) for name in wanted}
+    cleaned = {name: clean_column(found[name], name in as_levels, spelling) for name in wanted}
     return pd.DataFrame(cleaned, index=raw.index)
 
 
@@ -101,16 +103,6 @@ def _without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
     for name in frame.select_dtypes("category"):
         plain[name] = frame[name].cat.remove_unused_categories()
     return plain
-
-
-def _satisfies(frame: pd.DataFrame, condition: str) -> Array:
-    try:
-        result = _without_gaps(frame).rename(columns=alias).eval(condition, engine="python")
-    except (SyntaxError, ValueError, TypeError, NameError, NotImplementedError) as error:
-        raise InputError(f"where: {without_aliases(str(error))}") from None
-    if not (isinstance(result, pd.Series) and pd.api.types.is_bool_dtype(result)):
-        raise InputError('where: write a condition on columns, such as species != "setosa"')
-    return result.to_numpy()
 
 
 def _with_baselines(

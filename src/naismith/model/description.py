@@ -24,6 +24,7 @@ def describe(model: Model) -> dict[str, Any]:
         "title": model.family.title,
         "equation": model.family.equation,
         "heavy_tailed": model.family.heavy_tailed,
+        "if_overdispersed": model.family.if_overdispersed,
         "link": model.family.link,
         "is_discrete": model.family.is_discrete,
         "has_trials": design.response.has_trials,

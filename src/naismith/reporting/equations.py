@@ -51,7 +51,8 @@ def latent_symbols(model: ModelResults) -> list[tuple[str, str]]:
 def symbol(model: ModelResults, name: str) -> str:
     scales = zip(model.record["terms"], latent_symbols(model), strict=True)
     symbols = _SYMBOLS | {term["parameters"][0]: scale for term, (_, scale) in scales}
-    return (symbols | {name: rf"\beta_{{{j}}}" for name, j in _indices(model).items()})[name]
+    symbols |= {name: rf"\beta_{{{j}}}" for name, j in _indices(model).items()}
+    return symbols.get(name, rf"\text{{{name}}}")
 
 
 def prior_equation(model: ModelResults, prior: dict[str, Any]) -> Markdown:

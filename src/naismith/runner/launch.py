@@ -19,6 +19,7 @@ _CONTEXT.set_forkserver_preload(["__main__", "naismith.runner.preload"])
 _BOOKKEEPING = threading.Lock()
 # Lines of a log that are addressed to the user.
 _PREFIXES = ("Error: ", "Failed: ")
+refused_logs: set[Path] = set()  # of the steps that met bad input
 
 
 class StepFailed(RuntimeError):
@@ -41,6 +42,7 @@ def launch(job_file: str | Path, log: str | Path, threads: int = 1) -> None:
         process.join()
         code = process.exitcode
     if code == BAD_INPUT:
+        refused_logs.add(log)
         raise InputError(explanation(log)[-1].removeprefix("Error: "))
     if code:
         raise StepFailed("\n".join(explanation(log)))

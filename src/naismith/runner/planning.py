@@ -21,6 +21,8 @@ def load_plan(overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) 
             found = check.result()
         except (InputError, StepFailed) as error:
             plan.set_aside(name, str(error).removeprefix("Error: "))
+        except OSError as error:
+            plan.set_aside(name, f"{error.filename or 'planning'}: {error.strerror}")
         else:
             plan.studies[name] = plan.studies[name].settled(found["suited"])
             plan.sizes[name] = Size(**found["size"])
@@ -33,6 +35,8 @@ def _checked(plan: Plan, name: str) -> dict[str, Any]:
         if not Path(path).is_file():
             raise InputError(f"{key}: {unknown('file', path, Path(path).parent.glob('*.*'))}")
     job = plan.job("check", study=name)
-    if not (result := job.with_suffix(".result")).exists():
+    study, result = plan.studies[name], job.with_suffix(".result")
+    downloads = [source.file for source in (study.data, study.predict) if source and source.url]
+    if not all(path.exists() for path in (result, *downloads)):
         launch(job, job.with_name(f"check.{name}.log"))
     return json.loads(result.read_bytes())

@@ -13,7 +13,7 @@ from naismith.errors import BAD_INPUT, InputError, stop_on_input_error
 from naismith.plan import Size
 from naismith.quarto import find_quarto
 from naismith.runner import resources
-from naismith.runner.launch import StepFailed, explanation, launch
+from naismith.runner.launch import StepFailed, explanation, launch, refused_logs
 from naismith.runner.planning import load_plan
 
 # The system releases it when its process ends, however that happens.
@@ -34,7 +34,7 @@ class Run:
         self.plan.calibrates = lambda: (
             "calibration" in getattr(workflow.dag_settings, "targets", ())
         )
-        self.has_bad_input = bool(self.plan.errors)
+        self._has_bad_study, self.has_started = bool(self.plan.errors), False
         self._said: set[str] = set()
         self._say(*self.plan.error_lines)
         if not self.plan.studies:
@@ -61,7 +61,14 @@ class Run:
         if any(job.name == "render" for job in self.workflow.dag.needrun_jobs()):
             with stop_on_input_error():
                 find_quarto()
+        for path in self.plan.leftovers():
+            path.unlink(missing_ok=True)
         signal.signal(signal.SIGINT, self._interrupt)
+        self.has_started = True
+
+    @property
+    def has_bad_input(self) -> bool:
+        return self._has_bad_study or bool(refused_logs) or not self.has_started
 
     @property
     def has_report(self) -> bool:
@@ -116,4 +123,6 @@ def _locked() -> FileLock:
         lock.acquire()
     except Timeout:
         raise InputError("another run is at work in this folder; wait for it to end") from None
+    except OSError as error:
+        raise InputError(f"cannot work in this folder ({error.strerror})") from None
     return lock

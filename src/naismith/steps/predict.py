@@ -20,4 +20,4 @@ def run(job: Job) -> None:
             settings.recipe, Source.parse(job["predict"]["source"]), job["seed"]
         )
         table = prediction.predict(posterior, new, job["interval"])
-    write_table(table, job.model_file("predictions.csv"))
+    write_table(table, job.layout.predictions(job["study"], name))

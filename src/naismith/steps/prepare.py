@@ -8,7 +8,9 @@ from naismith.config.source import Source
 from naismith.config.study import Study
 from naismith.data.structures import Areas
 from naismith.data.sweeps import sweeps
+from naismith.errors import InputError
 from naismith.model.study import PreparedStudy, prepare_study
+from naismith.plan import data_hashes
 from naismith.steps.job import Job, finite, write_json
 
 _PLOTTED_ROWS = 2000
@@ -16,7 +18,10 @@ _PLOTTED_ROWS = 2000
 
 def prepared_study(job: Job) -> PreparedStudy:
     study = Study.parse(job["rows"]["study"])
-    return prepare_study(study, study.data, job["seed"])
+    prepared = prepare_study(study, study.data, job["seed"])
+    if data_hashes(study) != job["rows"]["hashes"]:
+        raise InputError("the data changed during the run; run it again")
+    return prepared
 
 
 def run(job: Job) -> None:

@@ -1,6 +1,7 @@
 """Read CSV and similar text files as people and spreadsheets save them."""
 
 import csv
+import re
 import warnings
 from collections.abc import Collection, Iterable
 from itertools import islice
@@ -32,8 +33,9 @@ def read_delimited(
             file.seek(0)
             for _ in range(start):
                 file.readline()
-            # Semicolons often mean decimal commas, and then 1.234 is over a thousand.
-            is_doubtful = separator == ";" and len(names) > 1 and not source.decimal
+            # In a file with decimal commas, 1.234 is over a thousand.
+            has_commas = separator != "," and re.search(r"\d,\d", "".join(lines[start:]))
+            is_doubtful = (has_commas or (separator == ";" and names[1:])) and not source.decimal
             kept = names if as_text is None or is_doubtful else as_text
             verbatim = set(map(folded, kept))
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):

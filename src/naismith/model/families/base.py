@@ -51,6 +51,8 @@ class Family(ABC):
     is_discrete = False
     heavy_tailed = False  # whether it is a t, with ν as its last hyperparameter
     gibbs: Literal["precisions", "polya_gamma"] | None = None  # what makes it Normal for Gibbs
+    classical = ""  # the same family in statsmodels, for a maximum-likelihood table
+    if_overdispersed = ""  # advice
     row_work = 10  # what one row's likelihood costs, in multiplications
     checks: tuple[str, ...]  # the predictive checks that suit it
 

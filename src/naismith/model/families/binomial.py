@@ -22,6 +22,8 @@ class Binomial(Discrete):
     link = "logit"
     uses_known = True
     gibbs = "polya_gamma"
+    classical = "Binomial"
+    if_overdispersed = "A random intercept for each row would allow for it."
     row_work = 150
     checks: tuple[str, ...] = ("mean", "zeros", "dispersion", "calibration")
 

@@ -22,6 +22,8 @@ class Poisson(Discrete):
     title = "a Poisson response and the log link"
     equation = r"y_i \sim \mathrm{Poisson}(\mu_i), \quad \log \mu_i = \eta_i"
     link = "log"
+    classical = "Poisson"
+    if_overdispersed = "Use the negative binomial family."
     row_work = 20
     checks = ("mean", "max", "zeros", "dispersion", "calibration")
 
@@ -89,6 +91,8 @@ class Poisson(Discrete):
 class NegativeBinomial(Poisson):
     title = "a negative binomial response and the log link"
     equation = r"y_i \sim \mathrm{NegBin}(\mu_i, \phi), \quad \log \mu_i = \eta_i"
+    classical = "NegativeBinomial"
+    if_overdispersed = ""
     row_work = 200
     hyperparameters = (
         Hyperparameter(

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from naismith.data.columns import level_name
+from naismith.data.sweeps import MOST_COLUMNS, MOST_LEVELS
 from naismith.reporting.figures.canvas import (
     GREY,
     Gallery,
@@ -20,13 +21,13 @@ from naismith.reporting.markup import Markdown
 from naismith.reporting.subject import Subject
 from naismith.results import ModelResults
 
-_MOST_COLUMNS, _MOST_LEVELS, _MOST_MODELS = 6, 12, 3
+_MOST_MODELS = 3
 
 
 def data(subject: Subject, gallery: Gallery) -> Markdown:
     frame, columns = subject.data, subject.study.record["columns"]
-    response, *others = (name for name in frame if columns[name].get("distinct", 0) <= _MOST_LEVELS)
-    name, others = subject.axis(response), others[: _MOST_COLUMNS - 1]
+    response, *others = (name for name in frame if columns[name].get("distinct", 0) <= MOST_LEVELS)
+    name, others = subject.axis(response), others[: MOST_COLUMNS - 1]
     figure, (first, *rest) = panels(1 + len(others))
     heights = frame[response]
     if (
@@ -112,7 +113,7 @@ def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:
 
 
 def _commonest(column: pd.Series) -> list[str]:
-    return [*map(level_name, column.value_counts()[:_MOST_LEVELS].sort_index().index)]
+    return [*map(level_name, column.value_counts()[:MOST_LEVELS].sort_index().index)]
 
 
 def _places(panel: Axes, column: pd.Series, levels: list[str]) -> np.ndarray:

@@ -55,7 +55,7 @@ def graph(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
     owned = {name for term in terms for name in term["parameters"]} | set(record["effects"])
     family = [prior["parameter"] for prior in record["priors"] if prior["parameter"] not in owned]
     edges += [
-        (parameter(name, 2.6 + 0.9 * k, 1.2, _LETTERS[name]), response)
+        (parameter(name, 2.6 + 0.9 * k, 1.2, _LETTERS.get(name, name[0])), response)
         for k, name in enumerate(family)
     ]
     for k, term in enumerate(terms):

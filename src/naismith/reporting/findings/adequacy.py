@@ -93,10 +93,7 @@ def _overdispersion(model: ModelResults) -> list[str]:
     found = model.table("checks").query(
         "statistic == 'dispersion' and not passes and p_value < 0.5"
     )
-    remedy = {
-        "poisson": "Use the negative binomial family.",
-        "binomial": "A random intercept for each row would allow for it.",
-    }.get(model.record["family"], "")
+    remedy = model.record["if_overdispersed"]
     return [
         f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
         f"allows, so its intervals are too narrow. {remedy}".strip()
