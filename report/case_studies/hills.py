@@ -32,9 +32,12 @@ def race(model: ModelResults, name: str) -> pd.Series:
     return rows.loc[name]
 
 
-def average_race_shifts(study: StudyResults) -> dict[str, float]:
-    """How each model's prediction for an average race moves without the flagged rows."""
-    rows = study.table("without_outliers").query("parameter in ('dist', 'climb')")
-    means = rows["parameter"].map(lambda name: study.record["columns"][name]["mean"])
-    shifts = ((rows["mean_without"] - rows["mean"]) * means).groupby(rows["model"]).sum()
-    return shifts.to_dict() if {"normal", "cauchy"} <= set(shifts.index) else {}
+def shifts_without_outliers(study: StudyResults) -> dict[str, dict[str, float]]:
+    """For each model, the moves in the two costs, and in an average race's time."""
+    rows = study.table("without_outliers").eval("move = mean_without - mean")
+    if not {"normal", "cauchy"} <= set(rows["model"]):
+        return {}
+    moves = rows.pivot(index="model", columns="parameter", values="move")
+    average = sum(moves[name] * study.record["columns"][name]["mean"] for name, _ in STEPS.values())
+    costs = {name: moves[name] * step for name, step in STEPS.values()}
+    return pd.DataFrame(costs | {"average": average}).to_dict("index")

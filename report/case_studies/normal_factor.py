@@ -31,9 +31,10 @@ def posterior(n: int, gap: float, sigma: float, prior_sd: float) -> tuple[float,
 
 
 def grid_points(study: StudyResults) -> list[Point]:
-    (centre,), (sigma,) = (
-        study.model("point").prior(name, "fixed") for name in ("Intercept", "sigma")
+    centre, sigma = (
+        study.model("point").parameter(name)["mean"] for name in ("Intercept", "sigma")
     )
+    study.model("free").prior("sigma", "fixed")
     factors = study.table("bayes_factors").query("setting == 'intercept.sd' and model == 'point'")
     factors = factors.set_index("value")["log_bayes_factor"]
     if study.model("free").prior("Intercept", "normal")[0] != centre or set(PRIOR_SDS) - set(

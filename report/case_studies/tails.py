@@ -21,10 +21,6 @@ class TailWeight:
     posterior: Array
 
     @property
-    def mode(self) -> int:
-        return int(self.posterior.argmax()) + 1
-
-    @property
     def median(self) -> int:
         return _median(self.posterior)
 

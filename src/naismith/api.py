@@ -18,7 +18,7 @@ from naismith.analysis.prediction import predict
 from naismith.config.source import Source
 from naismith.config.study import SingleModel
 from naismith.data.table import Origin
-from naismith.errors import ConvergenceError
+from naismith.errors import ConvergenceError, InputError
 from naismith.fitting.diagnostics import summarise
 from naismith.fitting.methods import refuse_unsuited
 from naismith.fitting.posterior import Posterior
@@ -37,6 +37,8 @@ def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "F
     and `label`, `where`, `reference`, `contrasts` and `interval`.
     Bad input raises InputError. A fit that fails its verdict raises ConvergenceError.
     """
+    if not isinstance(formula, str):
+        raise InputError('the formula comes first, as in fit("y ~ x", data)')
     request = SingleModel.parse({"formula": formula, "seed": seed, **keys})
     with serial_blas():
         prepared = prepare_study(request, _origin(data), request.seed)
@@ -123,4 +125,7 @@ class Fit:
 def _origin(data: Data) -> Origin:
     if isinstance(data, str | PathLike):
         return Source.parse(data)
-    return pd.DataFrame(data)
+    try:
+        return pd.DataFrame(data)
+    except ValueError:
+        raise InputError("data must be a frame, a path, or lists of one length by name") from None

@@ -57,3 +57,30 @@ def test_a_latent_value_for_each_row_against_refits(tmp_path, family, term, prio
         assert found[row] == pytest.approx(
             special.logsumexp(each, b=1 / len(each)), abs=0.1 + 3 * error
         )
+
+
+@pytest.mark.parametrize(("family", "size", "sd"), [("bernoulli", 3, 3), ("poisson", 2, 2)])
+def test_small_groups_of_counts_against_quadrature(family, size, sd):
+    rng, nodes = np.random.default_rng(1), np.linspace(-8 * sd, 8 * sd, 20_001)[:, None, None]
+    effects, shape = rng.normal(0, sd, (60, 1)), (60, size)
+    law, y = stats.poisson(np.exp(nodes)), rng.poisson(np.exp(effects), shape)
+    if family == "bernoulli":
+        law, y = (
+            stats.bernoulli(special.expit(nodes)),
+            rng.binomial(1, special.expit(effects), shape),
+        )
+    each = np.maximum(law.logpmf(y), -1e6)
+    whole = each.sum(axis=2, keepdims=True) + stats.norm.logpdf(nodes, 0, sd)
+    exact = special.logsumexp(whole, axis=0) - special.logsumexp(whole - each, axis=0)
+    frame = {"y": y.ravel(), "g": np.repeat(range(60), size)}
+    found = naismith.fit("y ~ 0 + (1 | g)", frame, family=family, priors={"sd(g)": sd}).loo()
+    assert found.elpd == pytest.approx(exact.sum(), abs=0.05 + 3 * found.error)
+    assert found.error < 0.1
+
+
+def test_heavy_tails_flag_no_clean_row_of_a_random_effects_model():
+    rng = np.random.default_rng(1)
+    se = np.geomspace(0.02, 3, 30)
+    frame = {"y": rng.normal(0, np.hypot(1, se)), "se": se, "study": range(30)}
+    keys = {"family": "student_t", "se": "se", "target_ess": 400}
+    assert not naismith.fit("y ~ (1 | study)", frame, **keys).outliers()["outlier"].any()

@@ -50,6 +50,8 @@ FRAME = line(30).assign(
         ("y ~ x + z + I(x - z)", {}, r"'x', 'z' and 'I\(x - z\)' are exactly collinear"),
         ("y ~ log(k)", {}, r"'log\(k\)' is infinite or undefined in row 1"),
         ("one ~ x", {}, "is 1 in every row"),
+        ("y ~ z + x^2", {}, r"write I\(x\*\*2\)"),
+        ("y (cm) ~ x", {}, "backticks"),
         ("y ~ id", {}, "like an ID"),
         ("y ~ open('a')", {}, "unknown function 'open'"),
         ("y ~ x + (x | g)", {}, "random slopes"),

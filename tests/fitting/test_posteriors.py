@@ -140,3 +140,17 @@ def test_units_and_origins_change_nothing_under_default_priors(family, unit, ori
     before, after = ([fit.evidence().log_evidence, fit.loo().elpd] for fit in fits)
     assert np.allclose(np.subtract(before, after), 35 * np.log(unit), rtol=0, atol=[0.04, 0.3])
     assert len({frozenset(fit.outliers().query("outlier")["row"]) for fit in fits}) == 1
+
+
+def test_values_that_agree_by_chance_keep_their_known_errors():
+    fit = naismith.fit("y ~ 1", {"y": [0.3, 0.32, 0.29], "se": [0.2] * 3}, se="se")
+    assert fit.summary().loc["Intercept", "sd"] == pytest.approx(0.2 / 3**0.5, rel=0.06)
+
+
+def test_the_exposures_units_change_no_rate_without_an_intercept():
+    frame = pd.DataFrame({"k": [1, 3, 0, 2], "g": list("aabb"), "e": [1e6, 2e6, 1e6, 3e6]})
+    people, millions = (
+        naismith.fit("k ~ 0 + g + offset(log(e))", data, family="poisson").predict(data)["mean"]
+        for data in (frame, frame.eval("e = e / 1e6"))
+    )
+    assert np.allclose(people, millions, rtol=0.05)

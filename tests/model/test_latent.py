@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from support.models import assert_moments, build, grid_map, line, on_grid
 
 import naismith
+from naismith.analysis.latent import correlations
 from naismith.model.latent import process
 
 FIXED = {"intercept": "normal(0, 2)", "slopes": "normal(0, 2)", "sigma": 0.7}
@@ -149,3 +150,16 @@ def test_distances_on_the_globe_are_chords_in_km():
     frame = pd.DataFrame({"lon": [0, 0, 180], "lat": [0, 90, 0], "y": [1.0, 2, 4]})
     (term,) = build("y ~ gp(lon, lat, lonlat=True)", frame)[0].terms
     assert np.allclose(np.sort(term.distances[0]), [0, 6371 * 2**0.5, 2 * 6371], rtol=1e-5)
+
+
+def test_rows_of_a_nested_level_share_the_outer_one_too():
+    frame = line(24).assign(a=np.arange(24) % 3, b=np.arange(24) // 12)
+    fit = naismith.fit("y ~ (1 | a/b)", frame, priors={"sigma": 1, "sd(a)": 2, "sd(a:b)": 1})
+    found = correlations(fit._posterior).groupby("term")["value"].mean()
+    assert np.allclose(found[["a", "a:b"]], [4 / 6, 5 / 6])
+
+
+def test_a_mean_that_a_few_draws_would_decide_is_withheld():
+    frame = pd.DataFrame({"y": [1, 0, 30, 25, 5, 7, 80, 95], "g": list("aabbccdd")})
+    found = naismith.fit("y ~ (1 | g)", frame, family="poisson").predict({"g": ["a", "new"]})
+    assert found["mean"].isna().tolist() == [False, True] and found["median"].notna().all()

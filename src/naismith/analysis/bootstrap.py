@@ -88,7 +88,7 @@ def bootstrap(
             np.mean(np.abs(found - v) <= tolerance) for v in (estimate, found.min(), found.max())
         )
         ends = result.confidence_interval
-        if max(at_ends) > MOST_AT_EXTREME:
+        if max(at_ends) > MOST_AT_EXTREME or ends[0] == ends[1]:
             ends, method = (np.nan, np.nan), "withheld"
         rows.append(
             (name, estimate, result.standard_error, *ends, at_estimate, max(at_ends), method)

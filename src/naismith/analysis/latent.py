@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 from naismith.arrays import Array, blocks, evenly
 from naismith.data.structures import Groups
 from naismith.fitting.posterior import Posterior
+from naismith.model.latent import LatentTerm
 from naismith.model.latent.kernels import covariances
 from naismith.model.latent.process import GaussianProcess
 from naismith.model.model import Model
@@ -28,6 +29,8 @@ def latent_values(posterior: Posterior, interval: float) -> pd.DataFrame:
     for (term, values, _), codes in zip(model.latent(draws), model.design.codes.T, strict=True):
         count, mean = np.bincount(codes, minlength=term.size), values.mean(axis=0)
         pull, weight = (np.bincount(codes, part, term.size) for part in (scores, information))
+        for is_at_end in model.family.open_ends(model.design):  # alone, these would say infinity
+            weight[np.bincount(codes, ~is_at_end, term.size) == 0] = 0
         levels = [(1 - interval) / 2, (1 + interval) / 2]
         ends = np.hstack(
             [
@@ -47,9 +50,10 @@ def latent_values(posterior: Posterior, interval: float) -> pd.DataFrame:
 
 
 def correlations(posterior: Posterior) -> pd.DataFrame:
-    """Quantiles of the correlation between two rows that share a level of one grouping only.
+    """Quantiles of the correlation between two rows that share a level of one grouping.
 
-    It is that grouping's share of the variance, on the linear predictor's scale.
+    It is the share of the variance of that grouping and those that it is nested in,
+    on the linear predictor's scale.
     """
     model, states, rows = posterior.model, evenly(posterior.run.pooled, 4000), []
     variances = {term: hyper[0] ** 2 for term, _, hyper in model.latent(states)}
@@ -57,9 +61,15 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
         total = sum(variances.values()) + _noise_variance(model, states)
         levels = np.arange(1, 200) / 200
         for term in groups:
-            values = np.quantile(variances[term] / total, levels)
+            shared = [other for other in variances if _is_within(model, term, other)]
+            values = np.quantile(sum(variances[other] for other in shared) / total, levels)
             rows += [(term.structure.name, *pair) for pair in zip(levels, values, strict=True)]
     return pd.DataFrame(rows, columns=CORRELATION_COLUMNS)
+
+
+def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
+    codes = model.design.codes[:, [model.terms.index(inner), model.terms.index(outer)]]
+    return len(np.unique(codes, axis=0)) == len(np.unique(codes[:, 0]))
 
 
 def _noise_variance(model: Model, states: Array) -> Array:

@@ -8,11 +8,14 @@ import pandas as pd
 from scipy import special
 
 from naismith.analysis.evidence import log_normaliser
+from naismith.analysis.group_integrals import GroupIntegrals
 from naismith.analysis.weights import GOOD_K, USABLE_K, smoothed
-from naismith.arrays import Array, blocks, evenly
+from naismith.arrays import BLOCK_CELLS, Array, blocks, evenly
+from naismith.data.structures import Groups
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.threads import in_parallel
+from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 from naismith.samplers.field.cavities import cavities
@@ -22,14 +25,16 @@ _MOST_DRAWS = 8000
 # smoothing goes to the most influential rows and to any whose log-likelihood varies more than this.
 _FIRST_PASS_DRAWS, _SMOOTHED_ROWS, _SETTLED_SD = 400, 1000, 0.2
 _REPAIR_ERROR = 0.02
-_CAVITY_CELLS, _CAVITY_WORK = 10_000_000, 5e10
+_CAVITY_CELLS, _CAVITY_WORK, _GROUP_DRAWS = 10_000_000, 5e10, 1000
+_LOW_LEVERAGE = 0.35  # a row's leverage is about the Pareto k that its weights will have
 _PER_ROW = ["elpd_loo", "error", "loo_fitted", "cdf", "pareto_k", "lpd", "fitted", "weight"]
 
 
 @dataclass(frozen=True)
 class Loo:
     """`pointwise` has a row for each row of data; its `loo_method` is `psis`, `refit`,
-    `direct` (too little influence to need smoothing) or `unreliable` (repair was not possible)."""
+    `direct` (too little influence to need smoothing), `approximate` (through Gaussian
+    stand-ins for the other counts) or `unreliable` (repair was not possible)."""
 
     pointwise: pd.DataFrame
 
@@ -58,22 +63,20 @@ def standard_error(pointwise: Array) -> float:
 
 
 def loo(posterior: Posterior) -> Loo:
-    values, is_smoothed = (_integrated if _integrates(posterior) else _plain)(posterior)
-    frame = pd.DataFrame(values, columns=_PER_ROW)
-    frame["loo_method"] = np.where(is_smoothed, "psis", "direct")
+    frame = (_integrated if _integrates(posterior) else _plain)(posterior)
     _repair(posterior, frame)
     # A count has a lump of probability of its own, which the randomised PIT spreads out.
     lump = np.exp(frame["elpd_loo"]) if posterior.model.family.is_discrete else 0
     pit = frame["cdf"] - lump * stream(posterior.seed, "pit").random(len(frame))
     tail = 2 * np.minimum(frame["cdf"], 1 - frame["cdf"] + lump)
-    return Loo(frame.assign(pit=pit.clip(0, 1), tail_probability=tail))
+    return Loo(frame.assign(pit=pit.clip(0, 1), tail_probability=tail.clip(0, 1)))
 
 
 def _integrates(posterior: Posterior) -> bool:
     return posterior.landscape.target is not posterior.model
 
 
-def _plain(posterior: Posterior) -> tuple[Array, Array]:
+def _plain(posterior: Posterior) -> pd.DataFrame:
     model, draws, n = posterior.model, posterior.run.draws, len(posterior.model.x)
     values, is_careful = np.empty((n, len(_PER_ROW))), np.ones(n, bool)
     if n > _SMOOTHED_ROWS:
@@ -84,32 +87,82 @@ def _plain(posterior: Posterior) -> tuple[Array, Array]:
         values, influence = (np.concatenate(side) for side in zip(*parts, strict=True))
         least = min(_SETTLED_SD, np.partition(influence, -_SMOOTHED_ROWS)[-_SMOOTHED_ROWS])
         is_careful = influence > least
-    careful, many = np.flatnonzero(is_careful), evenly(draws, _MOST_DRAWS)
-    for part in blocks(len(careful), len(many)):
-        rows = careful[part]
-        log_likelihood, expected, in_sample = _in_sample(model, many, rows)
-        cdf = model.family.cdf(*model.at(many, rows))
-        values[rows] = np.column_stack([*_reweighted(log_likelihood, expected, cdf, 0), *in_sample])
-    return values, is_careful
+    values[is_careful] = _smoothed(model, evenly(draws, _MOST_DRAWS), np.flatnonzero(is_careful), 0)
+    method = np.where(is_careful, "psis", "direct")
+    return pd.DataFrame(values, columns=_PER_ROW).assign(
+        loo_method=method, scale=model.design.known
+    )
 
 
-def _integrated(posterior: Posterior) -> tuple[Array, Array]:
+def _smoothed(model: Model, draws: Array, chosen: Array, least_sd: float) -> Array:
+    values = np.empty((len(chosen), len(_PER_ROW)))
+    for part in blocks(len(chosen), len(draws)):
+        log_likelihood, expected, in_sample = _in_sample(model, draws, chosen[part])
+        cdf = model.family.cdf(*model.at(draws, chosen[part]))
+        left_out = _reweighted(log_likelihood, expected, cdf, least_sd)
+        values[part] = np.column_stack([*left_out, *in_sample])
+    return values
+
+
+def _integrated(posterior: Posterior) -> pd.DataFrame:
     """A row can all but decide its own latent value, so those are integrated out first."""
     model, family, landscape = posterior.model, posterior.model.family, posterior.landscape
-    n, draws = len(model.x), posterior.run.draws
+    n, known = len(model.x), model.design.known
     most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / landscape.draw_work), 100, 2000))
-    draws = evenly(draws, most)
+    draws, least_sd = evenly(posterior.run.draws, most), _SETTLED_SD if n > _SMOOTHED_ROWS else 0
     means, variances = cavities(model, landscape.target, draws, stream(posterior.seed, "cavities"))
-    least_sd = _SETTLED_SD if n > _SMOOTHED_ROWS else 0
 
     def part(rows: slice) -> Array:
-        y, known = model.design.y[rows], model.design.known[rows]
-        found = family.blurred(y, means[:, rows], variances[:, rows], *model.given(draws, known))
-        left_out = _reweighted(found[0], family.expected(means[:, rows], known), found[1], least_sd)
-        return np.column_stack([*left_out, *_in_sample(model, draws, rows)[2]])
+        (y, eta, *given), variance = model.at(draws, rows), variances[:, rows]
+        found = family.blurred(y, means[:, rows], variance, *given)
+        expected = family.expected(means[:, rows], known[rows])
+        spread = np.median(variance + family.noise_variance(eta, *given), axis=0) ** 0.5
+        ratio = (variance * family.information(y, eta, *given)).mean(axis=0)
+        left_out = _reweighted(found[0], expected, found[1], least_sd)
+        in_sample = _in_sample(model, draws, rows)[2]
+        return np.column_stack([*left_out, *in_sample, spread, ratio / (1 + ratio)])
 
     values = np.concatenate(in_parallel(part, blocks(n, 16 * len(draws)), posterior.threads))
-    return values, values[:, _PER_ROW.index("pareto_k")] != 0
+    frame = pd.DataFrame(values, columns=[*_PER_ROW, "scale", "leverage"])
+    frame["loo_method"] = "approximate" if family.is_discrete else "psis"
+    if isinstance(family, Discrete):
+        _without_approximation(posterior, family, frame, draws, least_sd)
+    return frame.drop(columns="leverage")
+
+
+def _without_approximation(
+    posterior: Posterior, family: Discrete, frame: pd.DataFrame, draws: Array, least_sd: float
+) -> None:
+    """For counts the cavities rest on Gaussian stand-ins, so an exact route replaces them where
+    there is one: the draws themselves for rows of low leverage, or an integral over the group."""
+    model = posterior.model
+    is_grouped = all(isinstance(term.structure, Groups) for term in model.terms)
+
+    def replace(rows: Array, values: Array, worst_k: float) -> None:
+        is_usable = values[:, _PER_ROW.index("pareto_k")] <= worst_k
+        frame.loc[rows[is_usable], _PER_ROW[: values.shape[1]]] = values[is_usable]
+        frame.loc[rows[is_usable], "loo_method"] = "psis"
+
+    rows = np.flatnonzero(frame["leverage"] < _LOW_LEVERAGE / (1 + is_grouped))
+    many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // len(frame)))
+    replace(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else USABLE_K)
+    if not is_grouped:
+        return
+    draws, rows = evenly(draws, _GROUP_DRAWS), np.flatnonzero(frame["loo_method"] != "psis")
+    groups = GroupIntegrals(model, draws)
+
+    def integrated(own: Array) -> Array:
+        (y, _, *given), (log_mass, mean, variance) = model.at(draws, own), groups.left_out(own)
+        cdf = family.consistent_cdf(
+            y, log_mass, family.blurred(y, mean, variance, *given)[1], *given
+        )
+        expected = family.expected(mean, model.design.known[own])
+        return np.column_stack(_reweighted(log_mass, expected, cdf, least_sd))
+
+    batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
+    parts = np.split(rows, np.flatnonzero(np.diff(batches)) + 1)
+    if len(rows):
+        replace(rows, np.concatenate(in_parallel(integrated, parts, posterior.threads)), USABLE_K)
 
 
 def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, Array, list[Array]]:

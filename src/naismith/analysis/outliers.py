@@ -31,7 +31,9 @@ def outliers(model: Model, loo: Loo) -> pd.DataFrame:
     design, rows = model.design, loo.pointwise
     tail = rows["tail_probability"].to_numpy()
     if model.family.heavy_tailed:
-        tail = _robust_tails(model, (design.y - rows["loo_fitted"].to_numpy()) / design.known)
+        tail = _robust_tails(
+            model, (design.y - rows["loo_fitted"].to_numpy()) / rows["scale"].to_numpy()
+        )
     table = rows.assign(
         row=design.rows,
         label=np.where(design.labels == "", design.rows.astype(str), design.labels),

@@ -16,6 +16,7 @@ from naismith.samplers.field.kriging import Kriging
 COLUMNS = ["row", "mean", "median", "lower", "upper", "sd"]
 EFFECT_COLUMNS = ["column", "value", "category", "mean", "lower", "upper"]
 _SIMULATIONS, _KRIGING_DRAWS, _KRIGING_WORK = 20_000, 1000, 1e10
+_MOST_VARIATION = 5
 _INVERSES: dict[str, Callable[[Array], Array]] = {
     "log": np.exp,
     "log2": np.exp2,
@@ -86,6 +87,8 @@ def _summaries(
         simulated.sort(axis=1)
         values[rows, 1:4] = simulated[:, np.ceil(np.multiply(ends, len(each))).astype(int) - 1]
         values[rows, 0], values[rows, 4] = expected.mean(axis=0), expected.std(axis=0)
+    if family.link == "log":  # a mean that rests on a few huge draws is noise, and may not exist
+        values[np.ix_(values[:, 4] > _MOST_VARIATION * values[:, 0], [0, 4])] = np.nan
     return values
 
 

@@ -20,6 +20,12 @@ from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
 
 SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
+_OTHER_NAMES = {
+    "gaussian": "normal",
+    "t": "student_t",
+    "logistic": "bernoulli",
+    "logit": "bernoulli",
+}
 MAX_CHAINS = 64
 MIN_DRAWS = 8
 
@@ -33,6 +39,8 @@ RIVAL_PRIORS = [
 
 def _one_of(kind: str, names: Collection[str]) -> Callable[[str], str]:
     def check(name: str) -> str:
+        if (meant := _OTHER_NAMES.get(name.lower())) in names:
+            raise InputError(f"unknown {kind} {name!r}; did you mean {meant!r}?")
         if name.lower() not in names:
             raise InputError(unknown(kind, name, names))
         return name.lower()
@@ -49,7 +57,17 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 type NameList[T] = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
-type FamilyName = Annotated[str, AfterValidator(_one_of("family", FAMILIES))]
+
+
+def _single(written: Any) -> Any:
+    if isinstance(written, list):
+        raise InputError("a model has one family; to compare several, list them under `models`")
+    return written
+
+
+type FamilyName = Annotated[
+    str, BeforeValidator(_single), AfterValidator(_one_of("family", FAMILIES))
+]
 type SamplerName = Annotated[str, AfterValidator(_one_of("sampler", SAMPLER_NAMES))]
 type SlopePriors = Annotated[
     Annotated[WrittenPrior, Tag("<shared>")] | Annotated[dict[str, WrittenPrior], Tag("<named>")],
@@ -73,6 +91,8 @@ class Priors(Section):
     sigma: WrittenPrior | None = None
     sigma2: WrittenPrior | None = None
     omega: WrittenPrior | None = None
+
+    key_advice = "one coefficient's prior goes under slopes, and a group's is sd(GROUP)"
 
     @classmethod
     def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:

@@ -37,6 +37,7 @@ class Section(BaseModel):
     )
     # The key that plain text in place of the section stands for.
     shorthand: ClassVar[str | None] = None
+    key_advice: ClassVar[str] = ""  # for an unknown key that is near no known one
 
     @model_validator(mode="before")
     @classmethod
@@ -55,7 +56,9 @@ class Section(BaseModel):
                         f"YAML split a value at the comma before {key!r}; "
                         "inside [...] or {...}, put it in quotes"
                     )
-                raise InputError(unknown("key", key, valid))
+                message = unknown("key", key, valid)
+                is_lost = cls.key_advice and not message.endswith("?")
+                raise InputError(f"{message}; {cls.key_advice}" if is_lost else message)
         return {key: value for key, value in written.items() if value is not None}
 
     @classmethod

@@ -42,7 +42,9 @@ def find_column(table: pd.DataFrame, name: str) -> pd.Series:
         i for i, header in enumerate(headers) if folded(header) == folded(name)
     ]
     if not places:
-        raise InputError(unknown("column", name, filter(None, headers)))
+        message = unknown("column", name, filter(None, headers))
+        needs_quoting = re.search(r"did you mean '.*[^\w.].*'", message)
+        raise InputError(message + " In a formula, put it in `backticks`." * bool(needs_quoting))
     if len(places) > 1:
         raise InputError(f"{len(places)} columns are named {name!r}; rename all but one")
     return table.iloc[:, places[0]].rename(name)

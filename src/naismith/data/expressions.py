@@ -60,7 +60,8 @@ def with_aliases(expression: str) -> str:
             return token[0]
         if role == "(":
             if name not in (known := [*FUNCTIONS, "prop", "gp", "car"]):
-                raise InputError(unknown("function", name, known))
+                advice = "; a column with a space or brackets in its name goes in `backticks`"
+                raise InputError(unknown("function", name, known) + advice * (token["role"] != "("))
             return token[0]
         return _R_WORDS.get(name) or alias(name)
 

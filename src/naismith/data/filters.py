@@ -12,7 +12,7 @@ from naismith.errors import InputError, unknown
 
 _EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _ISO_DATE = r"\d{4}-\d\d-\d\d.*"
-_EXAMPLE = 'write a condition on columns, such as species != "setosa"'
+_EXAMPLE = 'write a condition on columns, such as year == 2024 and species != "setosa"'
 
 
 class Filter:

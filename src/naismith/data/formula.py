@@ -33,6 +33,7 @@ class Formula:
         self._aliased, self._neighbors = groups_as_calls(with_aliases(text)), neighbors
         if re.search(r"[~+]\s*\.\s*($|[-+])", self._aliased):
             raise InputError("write out the predictors in place of '.'")
+        _refuse_idle_power(self._aliased)
         with explained():
             parsed = formulaic.Formula(self._aliased)
         left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
@@ -94,7 +95,9 @@ class Formula:
             y=np.ascontiguousarray(y),
             labels=labels,
             response=response,
-            effects=_effects(spec, self._right + self._offsets),
+            effects=_effects(
+                spec, [*self._right, *self._offsets, *(t.arguments for t in self._terms)]
+            ),
             structures=tuple(structure for structure, _, _ in built),
         )
         refuse_collinearity(design)
@@ -131,6 +134,15 @@ class Formula:
                 f"the limits are {MAX_PREDICTORS:,} predictors and {MAX_CELLS:,} cells"
             )
         return levels
+
+
+def _refuse_idle_power(aliased: str) -> None:
+    """Outside a function, x^2 crosses x with itself, which is just x."""
+    for found in re.finditer(r"(\w+)\s*\*\*\s*\d+", aliased.partition("~")[2]):
+        before = found.string[: found.start()]
+        if before.count("(") == before.count(")") and "{" not in before:
+            power = without_aliases(found[0])
+            raise InputError(f"{power} would fit no curve; write I({power})")
 
 
 def _effects(spec: formulaic.ModelSpec, terms: list[Any]) -> tuple[Effect, ...]:

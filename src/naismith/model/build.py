@@ -12,7 +12,7 @@ from naismith.data.design import INTERCEPT, Design
 from naismith.errors import InputError, listed, located
 from naismith.model.densities import LOGARITHM
 from naismith.model.families import Family, family_named
-from naismith.model.families.base import Hyperparameter
+from naismith.model.families.base import SIGMA, Hyperparameter
 from naismith.model.latent import LatentTerm, all_hyperparameters, latent_term
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
@@ -47,7 +47,7 @@ def _with_priors(
     vary: Variation,
 ) -> Model:
     given = settings.priors.given
-    spread = _spread(design, family, given)
+    spread, centres = _spread(design, family, given), _default_centres(design, family)
 
     def parameter(
         name: str,
@@ -69,7 +69,7 @@ def _with_priors(
         written = given.get(key)
         if isinstance(written, Mapping):
             written = written.get(name)
-        spec = written or _default_coefficient(design, family, column, spread)
+        spec = written or _normal(centres[column], _default_scale(design, family, column, spread))
         return parameter(name, key, spec, written is None)
 
     def hyperparameter(hyper: Hyperparameter) -> Parameter:
@@ -95,7 +95,7 @@ def _with_priors(
 
 
 def _normal(mean: float, scale: float) -> PriorSpec:
-    return PriorSpec("normal", (mean, DEFAULT_WIDTH * scale))
+    return PriorSpec("normal", (float(mean), DEFAULT_WIDTH * scale))
 
 
 def _root_mean_square(values: Array) -> float:
@@ -109,27 +109,37 @@ def _sd(values: Array) -> float:
 def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
     if family.link != "identity":
         return 1.0
-    if spread := _sd(design.y):
-        return spread
-    if not family.has_scale:
-        return float(design.known.mean())
-    for key, power in family.hyperparameters[0].keys.items():
+    # Values can agree by chance more closely than their known errors would have them.
+    noise = 0.0 if family.has_scale else _root_mean_square(design.known)
+    for key, power in SIGMA.keys.items() if family.has_scale else ():
         if key in given and given[key].is_fixed and given[key].values[0] > 0:
-            return float(given[key].values[0] ** power)
+            noise = float(given[key].values[0] ** power)
+    if spread := max(_sd(design.y), noise):
+        return spread
     raise InputError(
         f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
         "so its error scale cannot be estimated"
     )
 
 
-def _default_coefficient(design: Design, family: Family, column: int, spread: float) -> PriorSpec:
-    if design.names[column] == INTERCEPT:
-        return _normal(family.centre(design), spread)
+def _default_centres(design: Design, family: Family) -> Array:
+    """Levels that stand in for the intercept under an offset share its centre, as the exposure's
+    units would otherwise matter."""
+    shares = np.array([name == INTERCEPT for name in design.names], float)
+    if not shares.any() and design.names and family.link != "identity" and design.offset.any():
+        shares = np.linalg.lstsq(design.x, np.ones(len(design.y)))[0].round(9)
+        shares *= np.allclose(design.x @ shares, 1)
+    return shares * family.centre(design) + 0.0
+
+
+def _default_scale(design: Design, family: Family, column: int, spread: float) -> float:
     x = design.x[:, column]
+    if design.names[column] == INTERCEPT:
+        return spread
     if INTERCEPT not in design.names:
-        size = _root_mean_square(design.y) if family.link == "identity" else 1
-        return _normal(0, (size or spread) / (_root_mean_square(x) or 1))
-    return _normal(0, spread / (_sd(x) or _root_mean_square(x) or 1))
+        size = max(_root_mean_square(design.y), spread * (spread > _sd(design.y)))
+        return (size if family.link == "identity" else 1) / (_root_mean_square(x) or 1)
+    return spread / (_sd(x) or _root_mean_square(x) or 1)
 
 
 def _independent_basis(coefficients: list[Parameter], design: Design) -> tuple[Array, Array]:

@@ -18,7 +18,7 @@ MOST_ROWS = 40
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-_NUMERIC = re.compile(r"[−<>]? ?\d.*|–|exact|")
+_NUMERIC = re.compile(r"[−<>]? ?\d(?!.*\), ).*|–|exact|")
 
 
 class Markdown(str):

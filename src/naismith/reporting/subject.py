@@ -82,7 +82,7 @@ class Subject:
         if model.record["link"] == "logit":
             return f"P({self.outcome(model)})"
         is_rate = model.record["link"] == "log" and model.record["has_offset"]
-        return f"Rate of {self.outcome(model)}" if is_rate else self.response(model)
+        return f"rate of {self.outcome(model)}" if is_rate else self.response(model)
 
     def parameter(self, model: ModelResults, name: str) -> str:
         if effect := model.record["effects"].get(name):

@@ -63,7 +63,8 @@ class Run:
                 find_quarto()
         for path in self.plan.leftovers():
             path.unlink(missing_ok=True)
-        signal.signal(signal.SIGINT, self._interrupt)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._interrupt)
         self.has_started = True
 
     @property

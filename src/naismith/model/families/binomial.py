@@ -96,7 +96,7 @@ class Binomial(Discrete):
     def _ends(self, y: Array, *given: Array) -> tuple[Array, Array]:
         return y == 0, y == given[0]
 
-    def _score(self, y: Array, eta: Array, *given: Array) -> Array:
+    def score(self, y: Array, eta: Array, *given: Array) -> Array:
         return y - self.expected(eta, given[0])
 
 

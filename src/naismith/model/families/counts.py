@@ -84,7 +84,7 @@ class Poisson(Discrete):
     def _ends(self, y: Array, *given: Array) -> tuple[Array, Array]:
         return y == 0, y < 0
 
-    def _score(self, y: Array, eta: Array, *given: Array) -> Array:
+    def score(self, y: Array, eta: Array, *given: Array) -> Array:
         return (y - _mean(eta)) * _mean(eta) / self.variance(eta, *given)
 
 

@@ -29,7 +29,7 @@ class Discrete(Family):
         """Gauss-Hermite quadrature, centred on the peak of the Normal times the likelihood."""
         peak = mean
         for _ in range(40):
-            slope = self._score(y, peak, *given) - (peak - mean) / variance
+            slope = self.score(y, peak, *given) - (peak - mean) / variance
             precision = self.information(y, peak, *given) + 1 / variance
             peak = peak + np.clip(slope / precision, -1, 1)
             if (slope**2 < 0.01 * precision).all():
@@ -49,10 +49,13 @@ class Discrete(Family):
             * (1 + 1 / np.maximum(sharpness, 1))
             / np.sqrt(variance * (1 + 1 / np.maximum(sharpness, 1)))
         )
-        low_end, high_end = self._ends(y, *given)
         cdf = np.where(sharpness > 3, special.ndtr(z) + 0.5 * np.exp(log_mass), rough_cdf)
-        cdf = np.where(low_end, np.exp(log_mass), np.where(high_end, 1, cdf))
-        return log_mass, np.clip(cdf, np.exp(log_mass), 1)
+        return log_mass, self.consistent_cdf(y, log_mass, cdf, *given)
+
+    def consistent_cdf(self, y: Array, log_mass: Array, rough: Array, *given: Array) -> Array:
+        """At the ends of the range, the mass decides the CDF."""
+        (low_end, high_end), mass = self._ends(y, *given), np.exp(log_mass)
+        return np.clip(np.where(low_end, mass, np.where(high_end, 1, rough)), mass, 1)
 
     def open_ends(self, design: Design) -> tuple[Array, Array]:
         return self._ends(design.y, design.known)
@@ -62,7 +65,7 @@ class Discrete(Family):
         """Where y is the least value possible, and where it is the greatest."""
 
     @abstractmethod
-    def _score(self, y: Array, eta: Array, *given: Array) -> Array: ...
+    def score(self, y: Array, eta: Array, *given: Array) -> Array: ...
 
 
 def refuse_non_counts(values: Array, name: str, design: Design, least: int = 0) -> None:

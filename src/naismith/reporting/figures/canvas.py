@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from naismith.arrays import Array
+from naismith.model.randomness import stream
 from naismith.reporting.markup import Markdown, image, one_line
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -124,8 +125,9 @@ def uniformity(panel: Axes, values: Array, with_band: bool = True, **style: Any)
     panel.plot(levels, np.sort(values).searchsorted(levels, "right") / root**2 - levels, **style)
 
 
-def jittered(places: Array, width: float = 0.3) -> Array:
-    return places + width * ((np.arange(len(places)) * 0.618034) % 1 - 0.5)
+def jittered(places: Array, name: str) -> Array:
+    """By column, so that two jittered axes do not line up."""
+    return places + stream(0, name).uniform(-0.15, 0.15, len(places))
 
 
 def name_levels(panel: Axes, levels: list[str]) -> None:

@@ -122,4 +122,6 @@ def _places(panel: Axes, column: pd.Series, levels: list[str]) -> np.ndarray:
         return column.to_numpy(float)
     name_levels(panel, levels)
     order = {level: place for place, level in enumerate(levels)}
-    return jittered(column.astype(object).map(level_name).map(order).to_numpy(float))
+    return jittered(
+        column.astype(object).map(level_name).map(order).to_numpy(float), str(column.name)
+    )

@@ -24,10 +24,12 @@ def histograms(subject: Subject, model: ModelResults, gallery: Gallery) -> Markd
             density = np.histogram(draws, edges)[0] / draws.size / np.diff(edges)
             look = series(index) if index else {"color": series(0)["color"], "alpha": 0.5, "lw": 0}
             panel.stairs(density, edges, fill=not index, label=sampler, **look)
-        panel.set(xlabel=short(subject.parameter(model, name), 24), yticks=[])
+        panel.set(xlabel=short(subject.parameter(model, name), 20), yticks=[])
         panel.spines["left"].set_visible(False)
     legend(figure, axes)
     caption = f"Posterior histograms{subject.under(model)}, over the central 99.8% of the draws."
+    if len(names) < len(model.record["free"]):
+        caption += " Only the clearest coefficients are shown."
     return gallery.add(
         figure, f"{model.name}-histograms", caption, "A histogram for each parameter."
     )
@@ -73,7 +75,7 @@ def traces(subject: Subject, model: ModelResults, run: dict, gallery: Gallery) -
     figure, axes = panels(2 * len(names), across=max(2, len(names)), height=1.5)
     for name, above, below in zip(names, axes, axes[len(names) :], strict=False):
         _trace_and_ranks(above, below, model.draws(run["sampler"])[name], run["seeds"])
-        above.set_title(short(subject.parameter(model, name), 24))
+        above.set_title(short(subject.parameter(model, name), 20))
     legend(figure, axes)
     caption = (
         f"Thinned traces, and histograms of each chain’s ranks, for {run['sampler']}"

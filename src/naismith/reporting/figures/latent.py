@@ -72,7 +72,7 @@ def _shrinkage(
         name_levels(panel, list(rows["category"]))
     caption = (
         f"Shrinkage{subject.under(model)}: the effect of each level of {label} with its "
-        f"{subject.interval_name}, beside what its own rows would say."
+        f"{subject.interval_name}, beside what its own rows would say, where that is finite."
     )
     if len(rows) < len(values):
         caption += f" These are {len(rows)} of {len(values):,}, evenly spaced in rank."

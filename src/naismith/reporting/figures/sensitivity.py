@@ -55,12 +55,12 @@ def _along(
                 panel.plot(
                     own["value"], own["mean"], marker=marker, label=short(model.name), **style
                 )
-        panel.set_title(short(subject.parameter(leading, name), 24))
+        panel.set_title(short(subject.parameter(leading, name), 20))
         _setting_axis(panel, setting, rows["value"])
     legend(figure, axes)
     caption = (
         f"Posterior means and {subject.interval_name}s as one prior setting varies."
-        + " A width multiplies the prior’s spread." * any(s.endswith(".width") for s in settings)
+        + " A width above 1 widens the prior." * any(s.endswith(".width") for s in settings)
     )
     return gallery.add(figure, file, caption, "Lines with bands along each prior setting.")
 

@@ -14,7 +14,13 @@ from naismith.reporting.subject import Subject
 
 _WRITERS = (
     *(effects.effects, latent.terms, comparison.prediction, comparison.evidence),
-    *(adequacy.separation, adequacy.modes, adequacy.outliers, adequacy.failed_checks),
+    *(
+        adequacy.counts,
+        adequacy.separation,
+        adequacy.modes,
+        adequacy.outliers,
+        adequacy.failed_checks,
+    ),
     *(sensitivity.sensitivity, calibration.calibration),
     *(latent.gaps_in_the_map, adequacy.left_out_rows),
 )

@@ -11,6 +11,7 @@ from naismith.reporting.subject import Subject, free_coefficients
 from naismith.results import ModelResults
 
 NOTABLE_SHIFT = 0.5  # posterior sds
+_SMALL_COUNT = 20
 
 
 def modes(subject: Subject) -> Iterator[Finding]:
@@ -72,7 +73,9 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
         ]
         if failed:
             is_leading |= model is subject.leading
-            advice = _overdispersion(model) or dict.fromkeys(s.advice for s in failed if s.advice)
+            advice = _overdispersion(subject, model) or dict.fromkeys(
+                s.advice for s in failed if s.advice
+            )
             sentences += [
                 f"The {model.name} model fails to reproduce {listed((s.name for s in failed), 9)}.",
                 *advice,
@@ -89,16 +92,31 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
         yield Finding("Model checks", "Every posterior predictive check passes.")
 
 
-def _overdispersion(model: ModelResults) -> list[str]:
+def _overdispersion(subject: Subject, model: ModelResults) -> list[str]:
     found = model.table("checks").query(
         "statistic == 'dispersion' and not passes and p_value < 0.5"
     )
-    remedy = model.record["if_overdispersed"]
+    remedy = model.record["if_overdispersed"] * (
+        model is subject.leading or model.record["terms"] == []
+    )
     return [
         f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
-        f"allows, so its intervals are too narrow. {remedy}".strip()
+        f"allows, so its intervals may be too narrow. {remedy}".strip()
         for ratio in found["observed"]
     ]
+
+
+def counts(subject: Subject) -> Iterator[Finding]:
+    """Small whole numbers, given only to families for measurements."""
+    if (model := subject.leading) and not any(m.record["is_discrete"] for m in subject.ranked):
+        column = subject.study.record["columns"].get(model.record["response"], {})
+        if column.get("is_whole") and column["min"] == 0 and column["median"] <= _SMALL_COUNT:
+            yield Finding(
+                "Counts",
+                f"The values of {subject.response(model)} look like counts, but are modelled as "
+                "measurements. If they are counts, use the negative_binomial or poisson family.",
+                "caution",
+            )
 
 
 def separation(subject: Subject) -> Iterator[Finding]:

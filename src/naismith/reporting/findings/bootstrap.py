@@ -25,10 +25,12 @@ def statistics(subject: Subject) -> Iterator[Finding]:
             )
             continue
         yield Finding(name.capitalize(), f"{opening}. Its interval is withheld.", "answer")
+        share = max(row.share_at_extreme, row.share_at_estimate)
+        edge = " at the edge of their range" * (row.share_at_extreme == share)
         yield Finding(
             "Bootstrap failure",
-            f"For the {name}, {row.share_at_extreme:.0%} of the resamples pile up on one value at "
-            "the edge of their range. A resample can hold no value beyond those observed, so it "
+            f"For the {name}, {share:.0%} of the resamples pile up on one value{edge}. "
+            "A resample can hold no value but those observed, so it "
             "cannot show how this statistic varies between samples, and neither its interval nor "
             "its standard error can be trusted.",
             "caution",

@@ -15,9 +15,10 @@ from naismith.reporting.subject import Subject
 # Below this, a gap in elpd says little, whatever its standard error (Sivula et al. 2020).
 SMALL_GAP = 4.0
 # Kass and Raftery's (1995) scale.
-_THRESHOLDS = [math.log(3), math.log(20), math.log(150)]
+WEAK_FACTOR = math.log(3)
+_THRESHOLDS = [WEAK_FACTOR, math.log(20), math.log(150)]
 _STRENGTHS = ["weak", "positive", "strong", "very strong"]
-_ERRORS = 3  # a conclusion must hold this many Monte Carlo errors either way
+ERRORS = 3  # a conclusion must hold this many Monte Carlo errors either way
 _MOST_RIVALS = 3
 
 
@@ -40,7 +41,7 @@ def _gap(best: Any, rival: Any) -> str:
     gap, error = -rival.elpd_diff, math.hypot(best.elpd_error, rival.elpd_error)
     figures = f"{numbers.rounded(gap, max(error, 0.1))} ± {numbers.fixed(rival.diff_se, 1)}"
     figures = f"(a gap in leave-one-out elpd of {figures})"
-    outcomes = {_outcome(gap + way * _ERRORS * error, rival.diff_se) for way in (-1, 1)}
+    outcomes = {_outcome(gap + way * ERRORS * error, rival.diff_se) for way in (-1, 1)}
     if len(outcomes) > 1:
         return (
             f"The comparison of {best.model} with {rival.model} is left open: its Monte Carlo "
@@ -80,12 +81,12 @@ def evidence(subject: Subject) -> Iterator[Finding]:
 def _factor(subject: Subject, best: Any, rival: Any) -> str:
     log_factor = best.log_evidence - rival.log_evidence
     error = math.hypot(best.log_evidence_error, rival.log_evidence_error)
-    low, high = (log_factor + way * _ERRORS * error for way in (-1, 1))
+    low, high = (log_factor + way * ERRORS * error for way in (-1, 1))
     opening = (
         f"The Bayes factor for the {best.model} model over the {rival.model} is "
         f"{numbers.from_log(log_factor, max(error, 1e-3))}"
     )
-    if high < _THRESHOLDS[0] and low > -_THRESHOLDS[0]:
+    if high < WEAK_FACTOR and low > -WEAK_FACTOR:
         meaning = "too near 1 to favour either"
     elif strength(low) == strength(high) and low > 0:
         meaning = f"which is {strength(log_factor)} evidence"

@@ -12,7 +12,6 @@ from naismith.reporting.subject import Subject, clearest, free_coefficients
 from naismith.results import ModelResults
 
 MOST_EFFECTS = 5
-_RATIOS = {"logit": "an odds ratio", "log": "a rate ratio"}
 
 
 def effects(subject: Subject) -> Iterator[Finding]:
@@ -23,8 +22,11 @@ def effects(subject: Subject) -> Iterator[Finding]:
     sentences = [effect_sentence(subject, model, name) for name in shown]
     if len(shown) < len(slopes):
         sentences.append(f"These are the clearest {len(shown)} of {len(slopes):,} coefficients.")
-    if len(slopes) > 1:
-        sentences.append("Each holds the other predictors fixed.")
+    simple = {model.record["effects"][name]["column"] for name in shown}
+    if simple - {""} and len(slopes) > 1:
+        sentences.append("Each effect holds the other predictors fixed.")
+    if "" in simple:
+        sentences += _joint_effects(subject, model)
     if list(model.record["effects"]) == ["Intercept"] == free_coefficients(model):
         sentences.append(_centre(subject, model))
     for name in model.record["contrasts"]:
@@ -33,7 +35,8 @@ def effects(subject: Subject) -> Iterator[Finding]:
         nu = model.parameter("nu")
         sentences.append(
             f"The errors have {numbers.rounded(nu['median'], nu['mcse_median'])} degrees of "
-            f"freedom ({subject.interval_name} {numbers.bounds(nu)}); fewer mean heavier tails."
+            f"freedom (median; {subject.interval_name} {numbers.bounds(nu)}); "
+            "fewer mean heavier tails."
         )
     if outcomes := model.record["outcomes"]:
         sentences.insert(0, f"The event is {outcomes[1]}, as opposed to {outcomes[0]}.")
@@ -41,12 +44,32 @@ def effects(subject: Subject) -> Iterator[Finding]:
         yield Finding(f"Estimates{subject.under(model)}", " ".join(sentences), "answer")
 
 
+def _joint_effects(subject: Subject, model: ModelResults) -> list[str]:
+    """For the columns that no single coefficient speaks for."""
+    simple = {effect["column"] for effect in model.record["effects"].values()}
+    sentences = ["Coefficients of terms that share a column cannot be read one at a time."]
+    for column, curve in model.table("effects").groupby("column", sort=False):
+        if column not in simple and curve["category"].eq("").all():
+            (low, first), (high, last) = (
+                (
+                    numbers.plain(row["value"]),
+                    numbers.rounded(row["mean"], (row["upper"] - row["lower"]) / 50),
+                )
+                for _, row in curve.iloc[[0, -1]].iterrows()
+            )
+            sentences.append(
+                f"With any others at typical values, as {subject.label(str(column))} goes from "
+                f"{low} to {high}{subject.unit(str(column))}, the predicted "
+                f"{subject.expectation(model)} starts at {first} and ends at {last}."
+            )
+    is_shared = len(model.record["effects"]) - 1 > model.table("effects")["column"].nunique()
+    return sentences if is_shared or model.record["terms"] else sentences[1:]
+
+
 def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
     effect, row = model.record["effects"][name], model.parameter(name)
     if not (column := effect["column"]):
-        ratio = _RATIOS.get(model.record["link"])
-        more = f", which is {ratio} of {_ratio(subject, row, 1)}" if ratio else ""
-        return f"The coefficient of {name} is {_quoted(subject, row)}{more}{_doubt(row)}."
+        return f"The coefficient of {name} is {_quoted(subject, row)}{_doubt(row)}."
     label, step = subject.label(column), 1.0
     described = subject.study.record["columns"][column]
     if effect["level"]:
@@ -85,25 +108,28 @@ def _outcome(subject: Subject, model: ModelResults, row: pd.Series, step: float)
     return f"{verb} the predicted {name} by {numbers.quoted(row, subject.interval_name, unit)}"
 
 
-def _ratio(subject: Subject, row: pd.Series, step: float) -> str:
+def _ratio(subject: Subject, row: pd.Series, step: float, note: str = "") -> str:
     error = step * max(row["mcse_median"], row["mcse_interval"] / 2)
     median = numbers.from_log(step * row["median"], error)
     lower, upper = (numbers.from_log(step * row[end], error) for end in ("lower", "upper"))
-    return f"{median} ({subject.interval_name} {lower} to {upper})"
+    return f"{median} ({note}{subject.interval_name} {lower} to {upper})"
 
 
 def _centre(subject: Subject, model: ModelResults) -> str:
     row, link = model.parameter("Intercept"), model.record["link"]
     typical = " at a typical level" * bool(model.record["terms"])
+    if model.record["has_offset"]:
+        typical += ", for each unit of exposure," if link == "log" else ", net of the offset,"
     if link == "log":
-        return f"The rate of {subject.outcome(model)}{typical} is {_ratio(subject, row, 1)}."
+        rate = _ratio(subject, row, 1, "median; ")
+        return f"The rate of {subject.outcome(model)}{typical} is {rate}."
     if link == "logit":
         chance = 1 / (1 + np.exp(-row[["median", "lower", "upper"]].astype(float)))
         error = row["mcse_interval"] / 2 * chance["median"] * (1 - chance["median"])
         median, lower, upper = (numbers.rounded(value, error) for value in chance)
-        within = f"({subject.interval_name} {lower} to {upper})"
+        within = f"(median; {subject.interval_name} {lower} to {upper})"
         return f"The probability of {subject.outcome(model)}{typical} is {median} {within}."
-    return f"The centre of {subject.response(model)} is {_quoted(subject, row)}."
+    return f"The centre of {subject.response(model)}{typical} is {_quoted(subject, row)}."
 
 
 def _quoted(subject: Subject, row: pd.Series) -> str:

@@ -16,9 +16,11 @@ _SCALES = {"logit": " in the log-odds", "log": " in the log of the rate", "ident
 
 
 def terms(subject: Subject) -> Iterator[Finding]:
-    """Of the best model that has any."""
-    for model in [model for model in subject.ranked if model.record["terms"]][:1]:
-        for term in model.record["terms"]:
+    """Each term, under the best model that has it."""
+    told = set()
+    for model in subject.ranked:
+        for term in (term for term in model.record["terms"] if term["name"] not in told):
+            told.add(term["name"])
             scale = _quoted(subject, model, term["parameters"][0], _SCALES[model.record["link"]])
             topic, text = _WRITERS[term["kind"]](subject, model, term, scale)
             yield Finding(topic + subject.under(model), text, "answer")
@@ -65,7 +67,7 @@ def _areas(
     text = f"The areas’ effects have a scale of {scale}."
     if "car.mixing" in model.record["free"]:
         share = _quoted(subject, model, "car.mixing")
-        text += f" The share of their variance that neighbours have in common is {share}."
+        text += f" The share of their variance that is spatially structured is {share}."
     named = f" ({listed(high['category'], 4)})" if len(high) else ""
     return "Areas", (
         f"{text} With a probability over {SURE}, {len(high):,} of the {len(values):,} lie above "
@@ -82,7 +84,7 @@ def _quoted(subject: Subject, model: ModelResults, name: str, unit: str = "") ->
     if not row["sd"]:
         return f"{numbers.estimate(row)}{unit} (fixed)"
     median = numbers.rounded(row["median"], max(row["mcse_median"], row["mcse_interval"] / 2))
-    return f"{median}{unit} ({subject.interval_name} {numbers.bounds(row)})"
+    return f"{median}{unit} (median; {subject.interval_name} {numbers.bounds(row)})"
 
 
 def gaps_in_the_map(subject: Subject) -> Iterator[Finding]:

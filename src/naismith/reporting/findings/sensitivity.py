@@ -7,6 +7,7 @@ import pandas as pd
 
 from naismith.errors import listed
 from naismith.reporting import numbers
+from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
 from naismith.reporting.findings.finding import Finding
 from naismith.reporting.subject import Subject, free_coefficients
 from naismith.results import ModelResults
@@ -35,33 +36,44 @@ def sensitivity(subject: Subject) -> Iterator[Finding]:
     if len(missing := grid[grid["method"] == "unavailable"]):
         sentences.append(f"Some fits could not be made and are left out: at {_points(missing)}.")
     if sentences:
-        yield Finding("Priors", " ".join(sentences), "caution" if flips else "note")
+        yield Finding("Priors", " ".join(sentences), "caution" if flips or len(led) else "note")
 
 
 def _factor_flips(subject: Subject) -> Iterator[str]:
     known = subject.study.table("comparison").dropna(subset="log_evidence")
     factors = subject.study.table("bayes_factors")
-    reversed_ = factors[factors["log_bayes_factor"] < -3 * factors["error"]]
     for _, rows in known.groupby("response", sort=False):
-        best = rows.loc[rows["log_evidence"].idxmax(), "model"]
-        for rival, points in reversed_[reversed_["model"] == best].groupby("against", sort=False):
-            yield f"The Bayes factor flips to favour {rival} over {best} at {_points(points)}."
+        evidence = rows.set_index("model")["log_evidence"]
+        best = evidence.idxmax()
+        for rival, points in factors[factors["model"] == best].groupby("against", sort=False):
+            baseline = int(evidence[best] - evidence[rival] > WEAK_FACTOR)
+            ends = (points["log_bayes_factor"] + way * ERRORS * points["error"] for way in (-1, 1))
+            low, high = (np.digitize(end, [-WEAK_FACTOR, WEAK_FACTOR]) - 1 for end in ends)
+            for side, name in {-1: rival, 0: "neither", 1: best}.items():
+                if side != baseline and len(moved := points[(low == side) & (high == side)]):
+                    yield (
+                        f"Between {best} and {rival}, the Bayes factor flips to favour {name} "
+                        f"at {_points(moved)}."
+                    )
 
 
 def _direction_flips(subject: Subject, model: ModelResults, grid: pd.DataFrame) -> Iterator[str]:
-    slopes = [name for name in free_coefficients(model) if name != "Intercept"]
-    for name in slopes + model.record["contrasts"]:
-        rows = grid[(grid["parameter"] == name) & (grid["sd"] > 0)]
-        baseline = int(_direction(model.parameter(name)))
-        if len(flipped := rows[_direction(rows) != baseline]):
+    names = [name for name in free_coefficients(model) if name != "Intercept"]
+    if not names and model.record["link"] == "identity":
+        names = free_coefficients(model)
+    for name in names + model.record["contrasts"]:
+        rows, stated = grid[(grid["parameter"] == name) & (grid["sd"] > 0)], model.parameter(name)
+        baseline, margin = int(_direction(stated, 0)), ERRORS * stated["mcse_interval"]
+        is_sure = (_direction(rows, margin) != baseline) & (_direction(rows, -margin) != baseline)
+        if len(flipped := rows[is_sure]):
             yield (
                 f"The conclusion about {subject.parameter(model, name)} flips: its interval "
                 f"{_DIRECTIONS[baseline]} under the stated priors, but not at {_points(flipped)}."
             )
 
 
-def _direction(rows: pd.DataFrame | pd.Series) -> np.ndarray:
-    return np.asarray(rows["lower"] > 0, int) - np.asarray(rows["upper"] < 0, int)
+def _direction(rows: pd.DataFrame | pd.Series, margin: float) -> np.ndarray:
+    return np.asarray(rows["lower"] > margin, int) - np.asarray(rows["upper"] < -margin, int)
 
 
 def _largest_move(subject: Subject, model: ModelResults, grid: pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """Outliers, predictive checks and power-scaling."""
 
+from naismith.analysis.checks import LEVEL
 from naismith.reporting import numbers
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import fixed, plain, rounded
@@ -65,7 +66,8 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
     return table(
         rows,
         f"{kind} predictive checks{subject.under(model)}. "
-        "p is the share of replicates above the observed value.",
+        f"p is the share of replicates above the observed value; a check fails within {LEVEL / 2} "
+        "of 0 or 1.",
     )
 
 
@@ -73,7 +75,7 @@ def power_scaling(subject: Subject) -> Markdown:
     found = subject.study.table("power_scaling")
     caption = (
         "Power-scaling: how fast each posterior moves as the prior, or the likelihood, is "
-        "strengthened. Above 0.05 counts as sensitive."
+        "strengthened. The prior matters above 0.05; the likelihood should."
     )
     if len(found) > _MOST_SCALED:
         found = found.nlargest(_MOST_SCALED, "prior")

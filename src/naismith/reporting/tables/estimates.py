@@ -156,6 +156,7 @@ def predictions(subject: Subject) -> Markdown:
             "Model": model.name,
             "Response": subject.response(model),
             "Expected": rounded(row["mean"], row["sd"] / 40),
+            "Median": rounded(row["median"], 1 if model.record["is_discrete"] else error),
             f"{subject.interval_name} of a new observation": numbers.interval(
                 row["lower"], row["upper"], error
             ),
@@ -167,6 +168,8 @@ def predictions(subject: Subject) -> Markdown:
         for _, row in model.table("predictions")[:_PREDICTED_ROWS].iterrows()
     ]
     caption = "Predictions for the new rows."
+    if any(row["Expected"] == MISSING for row in rows):
+        caption += " An expected value is withheld where a few huge draws would decide it."
     if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in subject.ranked):
         caption += f" These are the first {_PREDICTED_ROWS}; predictions.csv holds them all."
     return table(sorted(rows, key=lambda row: row["Row"]), caption)
