@@ -7,7 +7,8 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.model.compiled import compiled
 
-_TILE = 256  # rows by states: the linear predictors of one tile stay in cache
+# A tile of linear predictors, states by rows, stays in the fastest cache.
+_ROWS, _CELLS = 512, 4096
 
 
 @compiled
@@ -20,20 +21,23 @@ def fill_scores(scores: Any, y: Array, known: Array, eta: Array, hyper: Array, o
 def add_totals(
     total: Any, x: Array, y: Array, known: Array, offset: Array, states: Array, totals: Array
 ) -> None:
-    n, p = x.shape
-    w, eta = np.empty((_TILE, p)), np.zeros(_TILE * _TILE)
-    for first in range(0, len(states), _TILE):
-        count = min(_TILE, len(states) - first)
-        for i in range(count):
+    (n, p), w = x.shape, np.ones((len(states), x.shape[1] + 1))  # the offset's coefficient is 1
+    for i in range(len(states)):
+        for j in range(p):
+            w[i, j] = states[i, j]
+    group = max(_CELLS // max(1, min(n, _ROWS)), p // 2)
+    columns, eta = np.empty((p + 1) * _ROWS), np.empty(group * _ROWS)
+    for start in range(0, n, _ROWS):
+        rows = min(_ROWS, n - start)
+        xt = columns[: (p + 1) * rows].reshape(p + 1, rows)
+        for k in range(rows):
             for j in range(p):
-                w[i, j] = states[first + i, j]
-        for start in range(0, n, _TILE):
-            stop = min(start + _TILE, n)
-            tile = eta[: count * (stop - start)].reshape(count, stop - start)
-            np.dot(w[:count], x[start:stop].T, tile)
-            responses, knowns, offsets = y[start:stop], known[start:stop], offset[start:stop]
+                xt[j, k] = x[start + k, j]
+            xt[p, k] = offset[start + k]
+        responses, knowns = y[start : start + rows], known[start : start + rows]
+        for first in range(0, len(states), group):
+            count = min(group, len(states) - first)
+            tile = eta[: count * rows].reshape(count, rows)
+            np.dot(w[first : first + count], xt, tile)
             for i in range(count):
-                row = tile[i]
-                for k in range(len(row)):
-                    row[k] = offsets[k] + (row[k] if p else 0.0)
-                totals[first + i] += total(responses, knowns, row, states[first + i, p:])
+                totals[first + i] += total(responses, knowns, tile[i], states[first + i, p:])
