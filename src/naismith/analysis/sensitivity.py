@@ -35,7 +35,7 @@ FACTOR_COLUMNS = [
 ]
 POWER_COLUMNS = ["model", "parameter", "prior", "likelihood", "diagnosis"]
 POWER_THRESHOLD = 0.05  # Kallioinen et al. (2024)
-_ALPHAS = 0.99, 1.01
+_ALPHAS, _POWER_WORK = (0.99, 1.01), 2e10
 _LEAST_EFFICIENCY = 0.5
 
 
@@ -171,7 +171,8 @@ def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
     """How fast each marginal moves as the prior, or the likelihood, is raised to a power."""
     rows = []
     for name, posterior in posteriors.items():
-        model, states = posterior.model, evenly(posterior.run.draws, 4000)
+        model = posterior.model
+        states = evenly(posterior.run.draws, int(np.clip(_POWER_WORK / model.work, 1000, 4000)))
         parts = model.log_prior(states), model.log_likelihood(states)
         weights = [
             [np.exp(smoothed((alpha - 1) * part)[0])[None] for alpha in _ALPHAS] for part in parts

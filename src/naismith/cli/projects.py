@@ -14,7 +14,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from naismith.config.files import CONFIG
-from naismith.config.study import DEFAULT_SEED, RESERVED_NAMES, Project
+from naismith.config.study import DEFAULT_SEED, RESERVED_NAMES, Study
 from naismith.errors import InputError, unknown
 from naismith.layout import SHIPPED
 
@@ -98,7 +98,7 @@ def _analysis_files(request: Request) -> Files:
     name += "_study" * (name.lower() in RESERVED_NAMES)
     config = {"title": f"Bayesian analysis of {stem}", "seed": DEFAULT_SEED}
     config["studies"] = {name: study}
-    Project.parse(config)
+    Study.parse(study)
     yaml, text = YAML(), io.StringIO()
     yaml.width = 10_000
     yaml.dump(config, text)

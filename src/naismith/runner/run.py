@@ -1,5 +1,6 @@
 """One run of the workflow, as its rules and hooks see it."""
 
+import multiprocessing
 import signal
 import sys
 from collections.abc import Callable
@@ -115,6 +116,8 @@ class Run:
 
     def _interrupt(self, *_: object) -> None:
         self.interrupted = True
+        for step in multiprocessing.active_children():
+            step.kill()
         raise KeyboardInterrupt
 
 
