@@ -47,6 +47,12 @@ def test_no_file_of_earlier_settings_stays_beside_a_models_results(project):
     }
 
 
+def test_single_files_can_be_asked_for(project):
+    project.configure(studies={"a": mean(), "b": mean()})
+    steps = project.rerun("results/a/normal/auto.nc", "results/b/normal/auto.nc")
+    assert steps == {"prepare.a", "prepare.b", "fit.a.normal.auto", "fit.b.normal.auto"}
+
+
 def test_upgraded_code_refits(project, tmp_path):
     project.configure(studies={"s": mean()})
     project.naismith("run", "tables")

@@ -44,7 +44,14 @@ class Run:
 
     def job(self, step: str) -> Callable[[Any], Path]:
         """A rule's job file, as an input function."""
-        return lambda wildcards: self.plan.job(step, **wildcards)
+
+        def write(wildcards: Any) -> Path:
+            path = self.plan.job(step, **wildcards)
+            # Snakemake may have listed the folder already, and would not look again.
+            self.workflow.iocache.exists_local[str(path)] = True
+            return path
+
+        return write
 
     def threads(self, step: str) -> Callable[[Any], int]:
         return lambda wildcards: resources.threads(step, self._size(wildcards))
