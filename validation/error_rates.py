@@ -17,7 +17,7 @@ DATA = Path(__file__).parents[1] / "data"
 
 
 def evidence() -> pd.DataFrame:
-    """The spread of the log evidence over 100 seeds, against its stated error."""
+    """The spread of the log evidence over seeds, against its stated error."""
     cases = {
         "hills, Cauchy": ("hills", "time ~ 0 + dist + climb", {"family": "cauchy"}),
         "t50, unknown nu": ("t50", "y ~ 1", {"family": "student_t", "samplers": "gibbs"}),
@@ -30,9 +30,14 @@ def evidence() -> pd.DataFrame:
     }
     rows = {}
     for name, (file, formula, keys) in cases.items():
-        fits = (naismith.fit(formula, DATA / f"{file}.csv", seed=s, **keys) for s in range(100))
+        seeds = 25 if "neighbors" in keys else 100  # its ladder of bridges is slow
+        fits = (naismith.fit(formula, DATA / f"{file}.csv", seed=s, **keys) for s in range(seeds))
         found = pd.DataFrame([fit.evidence() for fit in fits])
-        rows[name] = {"real": found["log_evidence"].std(), "stated": found["error"].mean()}
+        rows[name] = {
+            "seeds": seeds,
+            "real": found["log_evidence"].std(),
+            "stated": found["error"].mean(),
+        }
     return pd.DataFrame(rows).T.eval("ratio = real / stated")
 
 
