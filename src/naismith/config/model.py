@@ -39,9 +39,9 @@ RIVAL_PRIORS = [
 
 def _one_of(kind: str, names: Collection[str]) -> Callable[[str], str]:
     def check(name: str) -> str:
-        if (meant := _OTHER_NAMES.get(name.lower())) in names:
-            raise InputError(f"unknown {kind} {name!r}; did you mean {meant!r}?")
         if name.lower() not in names:
+            if (meant := _OTHER_NAMES.get(name.lower())) in names:
+                raise InputError(f"unknown {kind} {name!r}; did you mean {meant!r}?")
             raise InputError(unknown(kind, name, names))
         return name.lower()
 
