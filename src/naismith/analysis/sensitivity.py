@@ -20,6 +20,7 @@ from naismith.fitting.threads import in_parallel
 from naismith.model.build import varied_model
 from naismith.model.densities import FIXED, KIND, LOWER, UPPER
 from naismith.model.model import Model
+from naismith.model.parameters import Parameter
 from naismith.model.variations import Change
 from naismith.samplers.exact import is_conjugate
 
@@ -178,7 +179,7 @@ def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
             [np.exp(smoothed((alpha - 1) * part)[0])[None] for alpha in _ALPHAS] for part in parts
         ]
         named = model.named(states[:, : len(model.parameters)])
-        for parameter in model.free_names:
+        for j, parameter in zip(model.free, model.free_names, strict=True):
             if spread := np.ptp(draws := named[parameter]):
                 standard = ((draws - draws.min()) / spread)[None]
                 with np.errstate(all="ignore"):
@@ -188,11 +189,23 @@ def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
                         )
                         for pair in weights
                     )
-                rows.append((name, parameter, prior, likelihood, _diagnosis(prior, likelihood)))
+                is_led = likelihood < POWER_THRESHOLD and _is_as_wide(
+                    model.parameters[j], states[:, j]
+                )
+                rows.append((name, parameter, prior, likelihood, _diagnosis(prior, is_led)))
     return pd.DataFrame(rows, columns=POWER_COLUMNS)
 
 
-def _diagnosis(prior: float, likelihood: float) -> str:
+def _is_as_wide(parameter: Parameter, states: Array) -> bool:
+    """As its prior. Strong data can narrow a posterior a lot, yet look weak to power-scaling."""
+    quartiles = np.array([0.25, 0.75])
+    return parameter.prior.spec.is_proper and bool(
+        np.ptp(np.quantile(parameter.value(states), quartiles))
+        > 0.7 * np.ptp(parameter.prior.quantile(quartiles))
+    )
+
+
+def _diagnosis(prior: float, is_led: bool) -> str:
     if prior < POWER_THRESHOLD:
         return "insensitive"
-    return "prior and data both matter" if likelihood >= POWER_THRESHOLD else "mostly the prior"
+    return "mostly the prior" if is_led else "prior and data both matter"
