@@ -75,8 +75,8 @@ def power_scaling(subject: Subject) -> Markdown:
     found = subject.study.table("power_scaling")
     caption = (
         "Power-scaling: how fast each posterior moves as the prior, or the likelihood, is "
-        "strengthened. The prior matters above 0.05, and it leads if the likelihood is under that and the "
-        "posterior is nearly as wide as the prior."
+        "strengthened. The prior matters above 0.05, and it leads if the likelihood is under that "
+        "and the posterior is nearly as wide as the prior."
     )
     if len(found) > _MOST_SCALED:
         found = found.nlargest(_MOST_SCALED, "prior")
