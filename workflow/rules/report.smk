@@ -10,6 +10,7 @@ rule describe:
         directory(layout.figures("{study}")),
     log:
         layout.log("describe", "{study}"),
+    threads: 2
     resources:
         **this.resources("describe"),
     run:

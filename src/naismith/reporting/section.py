@@ -21,19 +21,21 @@ class Section:
     topics: list[str]  # that the methods appendix must cover
 
 
-def write_section(subject: Subject, folder: Path) -> Section:
+def write_section(subject: Subject, folder: Path, threads: int) -> Section:
+    gallery = Gallery(folder, subject.study.name, helpers=threads * (threads > 1))
     folder.mkdir(parents=True, exist_ok=True)
     models = list(subject.study.models.values())
     body = fill(
         "study.md" if models else "bootstrap.md",
         subject=subject,
         study=subject.study,
-        gallery=Gallery(folder, subject.study.name),
+        gallery=gallery,
         version=version("naismith"),
         tables=tables,
         equations=equations,
         figures=figures,
     )
+    gallery.wait()
     topics = {"checks" if models else "bootstrap"}
     topics |= {"calibration"} if subject.calibrated else set()
     for model in models:

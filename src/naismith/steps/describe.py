@@ -24,4 +24,6 @@ def run(job: Job) -> None:
         has_predictions="predict" in job.content,
         calibrated=[study.models[model] for model in job["calibrated"]],
     )
-    write_json(asdict(write_section(subject, layout.figures(name))), layout.section(name))
+    write_json(
+        asdict(write_section(subject, layout.figures(name), job.threads)), layout.section(name)
+    )

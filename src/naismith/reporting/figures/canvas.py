@@ -2,7 +2,10 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
+from multiprocessing import get_context
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -55,13 +58,34 @@ class Gallery:
 
     folder: Path
     study: str
+    helpers: int = 0  # processes that save figures while the next is drawn
+    _saving: deque[BaseProcess] = field(default_factory=deque)
 
     def add(self, figure: Figure, name: str, caption: str, alt: str) -> Markdown:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
-            figure.savefig(self.folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+        path = self.folder / f"{name}.svg"
+        if self.helpers:
+            self.wait(self.helpers - 1)
+            self._saving.append(get_context("fork").Process(target=_save, args=(figure, path)))
+            self._saving[-1].start()
+        else:
+            _save(figure, path)
         return image(quote(f"figures/{self.study}/{name}.svg"), caption, alt)
+
+    def wait(self, unfinished: int = 0) -> None:
+        while len(self._saving) > unfinished:
+            (process := self._saving.popleft()).join()
+            if process.exitcode:
+                raise OSError(f"a figure could not be saved in {self.folder}")
+
+
+def _save(figure: Figure, path: Path) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
+        if engine := figure.get_layout_engine():  # left on, it would draw everything twice
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 def panels(
