@@ -1,6 +1,7 @@
 """Run Snakemake in this process, and print what the run found."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -48,6 +49,7 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
     except OSError as error:
         print(f"Error: {error.filename}: {error.strerror}", file=sys.stderr)
         return BAD_INPUT
+    gc.freeze()  # or the exit would search all of Snakemake's objects
     if (run := Run.latest) is None:
         return BAD_INPUT
     if run.interrupted:

@@ -1,5 +1,6 @@
 """Imported once by the process that steps are forked from, so that each starts at once."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -17,3 +18,5 @@ for module in pkgutil.iter_modules(import_module("naismith.steps").__path__):
 import_module("numba.core.registry").cpu_target.target_context.refresh()
 gc.freeze()
 gc.enable()
+# Unloading the libraries takes a second, during which this process holds the user's terminal.
+atexit.register(lambda server=os.getpid(): os.getpid() == server and os._exit(0))
