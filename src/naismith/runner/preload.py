@@ -18,5 +18,11 @@ for module in pkgutil.iter_modules(import_module("naismith.steps").__path__):
 import_module("numba.core.registry").cpu_target.target_context.refresh()
 gc.freeze()
 gc.enable()
-# Unloading the libraries takes a second, during which this process holds the user's terminal.
-atexit.register(lambda server=os.getpid(): os.getpid() == server and os._exit(0))
+_SERVER = os.getpid()
+
+
+@atexit.register
+def _leave_at_once() -> None:
+    """Unloading the libraries takes a second, during which this process holds the terminal."""
+    if os.getpid() == _SERVER:
+        os._exit(0)
