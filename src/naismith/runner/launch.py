@@ -74,7 +74,7 @@ def _work(job_file: Path, log: Path, threads: int) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
     except (OSError, MemoryError) as error:
-        sys.exit(f"Error: the step {log.stem} failed: {error or 'out of memory'}")
+        sys.exit(f"Error: the step {log.stem} failed: {str(error) or 'out of memory'}")
 
 
 def _end_with_parent() -> None:

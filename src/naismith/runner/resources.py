@@ -13,7 +13,7 @@ _DESIGN_COPIES, _MATRIX_COPIES = 12, 30
 def threads(step: str, size: Size) -> int:
     """Small regressions finish before a second thread would pay."""
     is_large = size.levels or size.rows * size.columns > 10_000
-    return _MOST_THREADS if step in _SAMPLING and step != "replicate" and is_large else 1
+    return _MOST_THREADS if step in _SAMPLING and is_large else 1
 
 
 def mem_mb(size: Size) -> int:
