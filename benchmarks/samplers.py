@@ -26,9 +26,9 @@ from naismith.data.design import Design
 from naismith.fitting.diagnostics import Mixing, mcse
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.methods import METHODS
-from naismith.fitting.threads import serial_blas
 from naismith.model.build import build_model
 from naismith.model.study import prepare_study
+from naismith.threads import using_cores
 
 REPEATS, Z_LIMIT = 3, 5
 PROGRAMS = {"nutpie": "nuts.py", "NumPyro": "nuts.py", "Stan": "stan.py"}
@@ -141,5 +141,5 @@ def compare(name: str, folder: Path) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, serial_blas():
+    with tempfile.TemporaryDirectory() as scratch, using_cores(1):
         print_table([compare(name, Path(scratch)) for name in sys.argv[1:] or CASES])

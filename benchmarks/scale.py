@@ -22,9 +22,9 @@ import naismith
 from naismith.config.source import Source
 from naismith.config.study import SingleModel
 from naismith.fitting.posterior import Posterior
-from naismith.fitting.threads import serial_blas
 from naismith.model.build import build_model
 from naismith.model.study import prepare_study
+from naismith.threads import using_cores
 
 type Job = tuple[pd.DataFrame, dict[str, Any]]
 
@@ -103,12 +103,13 @@ def parts(rows: int) -> dict[str, str]:
         row[name] = f"{time.perf_counter() - start:.1f} s"
         return result
 
-    with serial_blas():
+    with using_cores(1):
         prepared = timing("Reading", lambda: prepare_study(request, Source(path="data.csv"), 1))
         (design,), (settings,) = prepared.designs.values(), request.resolved.values()
         model = build_model(design, settings)
-        timing("Fit, 1 core", lambda: Posterior.fit(model, settings, 1, 1))
-        posterior = timing("Fit, 2 cores", lambda: Posterior.fit(model, settings, 1, 2))
+        timing("Fit, 1 core", lambda: Posterior.fit(model, settings, 1))
+    with using_cores(2):
+        posterior = timing("Fit, 2 cores", lambda: Posterior.fit(model, settings, 1))
     fit = naismith.Fit(posterior, prepared, request)
     timing("LOO", fit.loo)
     timing("Evidence", fit.evidence)

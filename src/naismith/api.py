@@ -23,8 +23,8 @@ from naismith.fitting.diagnostics import summarise
 from naismith.fitting.methods import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import to_datatree
-from naismith.fitting.threads import available_cores, serial_blas
 from naismith.model.study import PreparedStudy, checked_models, prepare_study
+from naismith.threads import using_cores
 
 type Data = pd.DataFrame | str | PathLike[str]
 
@@ -40,13 +40,13 @@ def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "F
     if not isinstance(formula, str):
         raise InputError('the formula comes first, as in fit("y ~ x", data)')
     request = SingleModel.parse({"formula": formula, "seed": seed, **keys})
-    with serial_blas():
+    with using_cores():
         prepared = prepare_study(request, _origin(data), request.seed)
         request = request.settled(prepared.suited)
         (model,) = checked_models(request, prepared.designs).values()
         (settings,) = request.resolved.values()
         refuse_unsuited(model, settings)
-        posterior = Posterior.fit(model, settings, request.seed, available_cores())
+        posterior = Posterior.fit(model, settings, request.seed)
     if posterior.problems:
         raise ConvergenceError("; ".join(posterior.problems), to_datatree(model, posterior.run))
     return Fit(posterior, prepared, request)
@@ -78,31 +78,31 @@ class Fit:
         return self._loo
 
     def evidence(self) -> Evidence:
-        with serial_blas():
+        with using_cores():
             return evidence(self._posterior)
 
     def outliers(self) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             return outliers(self._posterior.model, self._loo)
 
     def checks(self) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             return posterior_checks(self._posterior, self._loo, self._request.interval).table
 
     def modes(self) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             return modes(self._posterior)
 
     def latent(self) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             return latent_values(self._posterior, self._request.interval)
 
     def maximum_likelihood(self) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             return maximum_likelihood(self._posterior.model, self._request.interval).table
 
     def predict(self, new: Data) -> pd.DataFrame:
-        with serial_blas():
+        with using_cores():
             rows = self._prepared.new_rows(
                 self._request.recipes[0], _origin(new), self._request.seed
             )
@@ -118,7 +118,7 @@ class Fit:
 
     @cached_property
     def _loo(self) -> Loo:
-        with serial_blas():
+        with using_cores():
             return loo(self._posterior)
 
 

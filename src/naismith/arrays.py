@@ -12,10 +12,10 @@ type Array = NDArray[Any]
 BLOCK_CELLS = 1 << 20
 
 
-def blocks(count: int, cells_each: int) -> Iterator[slice]:
-    """Split `count` items into slices of about BLOCK_CELLS numbers."""
+def blocks(count: int, cells_each: int, first: int = 0) -> Iterator[slice]:
+    """Split the items from `first` to `count` into slices of about BLOCK_CELLS numbers."""
     size = max(1, BLOCK_CELLS // max(1, cells_each))
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+    return (slice(start, min(start + size, count)) for start in range(first, count, size))
 
 
 def evenly(items: Array, most: int) -> Array:

@@ -32,7 +32,7 @@ def test_reweighted_grid_points_match_refits():
         model, settings = build(
             "y ~ x", line(15), family="cauchy", priors={"slopes": f"normal(0, {sd})"}
         )
-        return Posterior.fit(model, settings, 1, 1), settings
+        return Posterior.fit(model, settings, 1), settings
 
     (fit, settings), sds = fitted(2), [0.1, 1.5, 3, 50]
     points = along_grid(fit, settings, evidence(fit), grid({"slopes.sd": sds}, [fit.model]), 0.95)
@@ -46,5 +46,5 @@ def test_reweighted_grid_points_match_refits():
 
 @pytest.mark.parametrize(("sd", "diagnosis"), [(100, "insensitive"), (0.001, "mostly the prior")])
 def test_power_scaling_finds_a_prior_that_decides(sd, diagnosis):
-    fit = Posterior.fit(*build("y ~ x", line(), priors={"slopes": f"normal(0, {sd})"}), 1, 1)
+    fit = Posterior.fit(*build("y ~ x", line(), priors={"slopes": f"normal(0, {sd})"}), 1)
     assert power_scaling({"m": fit}).set_index("parameter").loc["x", "diagnosis"] == diagnosis

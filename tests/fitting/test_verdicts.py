@@ -11,6 +11,7 @@ from support.models import assert_moments, build, line, on_grid
 import naismith
 from naismith import ConvergenceError, InputError
 from naismith.fitting.posterior import Posterior
+from naismith.threads import using_cores
 
 TWO_CLUMPS = np.concatenate([np.linspace(-0.4, 0.4, 6) - 10, np.linspace(-0.5, 0.5, 6) + 10])
 CLUMPED = {"family": "cauchy", "priors": {"intercept": "normal(0, 10)", "sigma": 0.3}}
@@ -59,7 +60,7 @@ def test_short_chains_fail_and_carry_their_draws():
 
 @pytest.mark.parametrize("spoil", [lambda x: x + 0.2 * x.std(), lambda x: 1.2 * x - 0.2 * x.mean()])
 def test_samplers_that_disagree_fail(spoil):
-    fit = Posterior.fit(*build("y ~ x", line(), samplers=["auto", "gibbs"]), seed=1, threads=1)
+    fit = Posterior.fit(*build("y ~ x", line(), samplers=["auto", "gibbs"]), seed=1)
     assert not fit.problems
     states = fit.runs[1].states.copy()
     states[..., 1] = spoil(states[..., 1])
@@ -67,9 +68,10 @@ def test_samplers_that_disagree_fail(spoil):
     assert "disagree about x" in problem
 
 
-def test_threads_change_no_draw():
-    model, settings = build("y ~ x", line(), family="cauchy", samplers=["auto", "gibbs"])
-    one, three = (Posterior.fit(model, settings, 5, threads).runs for threads in (1, 3))
+@pytest.mark.parametrize(("rows", "samplers"), [(30, ["auto", "gibbs"]), (40_000, ["auto"])])
+def test_threads_change_no_draw(rows, samplers):
+    model, settings = build("y ~ x", line(rows), family="cauchy", samplers=samplers)
+    one, three = (using_cores(n)(Posterior.fit)(model, settings, 5).runs for n in (1, 3))
     assert all(np.array_equal(a.states, b.states) for a, b in zip(one, three, strict=True))
     assert len(set(one[0].seeds)) == 4
 

@@ -10,7 +10,6 @@ from naismith.analysis.ladder import bridge
 from naismith.arrays import Array, blocks, evenly
 from naismith.fitting.landscape import Landscape
 from naismith.fitting.posterior import Posterior
-from naismith.fitting.threads import in_parallel
 from naismith.model.families.continuous import Continuous
 from naismith.model.randomness import stream
 from naismith.model.target import Target
@@ -20,6 +19,7 @@ from naismith.samplers.field.scale_mixture import ScaleMixture
 from naismith.samplers.field.sites import sites_from_draws
 from naismith.samplers.field.tuning import fitted_mixture
 from naismith.samplers.mixture import Component, Mixture
+from naismith.threads import in_parallel
 
 # The budget: this many evaluations, or this many multiplications, whichever comes first.
 MOST_PROPOSALS, MOST_WORK = 2_000_000, 4e11
@@ -92,7 +92,7 @@ def tempered(posterior: Posterior, aim: float) -> tuple[float, float]:
             )
             return np.concatenate([ratios for _, _, ratios in runs])
 
-        for t, ratios in zip(ladder, in_parallel(longer, ladder, posterior.threads), strict=True):
+        for t, ratios in zip(ladder, in_parallel(longer, ladder), strict=True):
             ladder[t] = np.append(ladder[t], ratios)
 
 

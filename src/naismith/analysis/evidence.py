@@ -54,7 +54,7 @@ def log_normaliser(posterior: Posterior, aim: float = _AIM) -> Evidence:
     if error > max(aim, TARGET_ERROR) and posterior.affordable_refits >= 8:
         # More proposals have stopped helping, so the chains are what is short.
         landscape = Landscape(model, subseed(posterior.seed, "longer run"))
-        longer = sample(landscape, "auto", _LONGER_RUN, posterior.threads)
+        longer = sample(landscape, "auto", _LONGER_RUN)
         if not longer.problems:
             value, error = bridges.direct(landscape, longer.states, aim)
     return Evidence(value, error, "bridge sampling")

@@ -14,11 +14,11 @@ from naismith.arrays import BLOCK_CELLS, Array, blocks, evenly
 from naismith.data.structures import Groups
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
-from naismith.fitting.threads import in_parallel
 from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 from naismith.samplers.field.cavities import cavities
+from naismith.threads import in_parallel
 
 _MOST_DRAWS = 8000
 # With many rows, most barely move the posterior. A first pass on few draws settles those, and
@@ -81,9 +81,7 @@ def _plain(posterior: Posterior) -> pd.DataFrame:
     values, is_careful = np.empty((n, len(_PER_ROW))), np.ones(n, bool)
     if n > _SMOOTHED_ROWS:
         few = evenly(draws, _FIRST_PASS_DRAWS)
-        parts = in_parallel(
-            lambda rows: _direct(model, few, rows), blocks(n, 16 * len(few)), posterior.threads
-        )
+        parts = in_parallel(lambda rows: _direct(model, few, rows), blocks(n, 16 * len(few)))
         values, influence = (np.concatenate(side) for side in zip(*parts, strict=True))
         least = min(_SETTLED_SD, np.partition(influence, -_SMOOTHED_ROWS)[-_SMOOTHED_ROWS])
         is_careful = influence > least
@@ -122,7 +120,7 @@ def _integrated(posterior: Posterior) -> pd.DataFrame:
         in_sample = _in_sample(model, draws, rows)[2]
         return np.column_stack([*left_out, *in_sample, spread, ratio / (1 + ratio)])
 
-    values = np.concatenate(in_parallel(part, blocks(n, 16 * len(draws)), posterior.threads))
+    values = np.concatenate(in_parallel(part, blocks(n, 16 * len(draws))))
     frame = pd.DataFrame(values, columns=[*_PER_ROW, "scale", "leverage"])
     frame["loo_method"] = "approximate" if family.is_discrete else "psis"
     if isinstance(family, Discrete):
@@ -162,7 +160,7 @@ def _without_approximation(
     batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
     parts = np.split(rows, np.flatnonzero(np.diff(batches)) + 1)
     if len(rows):
-        replace(rows, np.concatenate(in_parallel(integrated, parts, posterior.threads)), USABLE_K)
+        replace(rows, np.concatenate(in_parallel(integrated, parts)), USABLE_K)
 
 
 def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, Array, list[Array]]:
@@ -237,6 +235,6 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
         return [elpd, error, expected.mean(), model.family.cdf(*arguments).mean(), "refit"]
 
     rows = rows[: posterior.affordable_refits]
-    for row, found in zip(rows, in_parallel(refit, rows, posterior.threads), strict=True):
+    for row, found in zip(rows, in_parallel(refit, rows), strict=True):
         if found:
             frame.loc[row, ["elpd_loo", "error", "loo_fitted", "cdf", "loo_method"]] = found

@@ -16,13 +16,13 @@ from naismith.arrays import Array, evenly
 from naismith.config.model import ModelSettings
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
-from naismith.fitting.threads import in_parallel
 from naismith.model.build import varied_model
 from naismith.model.densities import FIXED, KIND, LOWER, UPPER
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.variations import Change
 from naismith.samplers.exact import is_conjugate
+from naismith.threads import in_parallel
 
 GRID_COLUMNS = ["setting", "value", "model", "parameter", "mean", "sd", "lower", "upper", "method"]
 FACTOR_COLUMNS = [
@@ -83,7 +83,7 @@ def along_grid(
     wanting = [k for k, (_, is_good) in enumerate(attempts) if not is_good]
     wanting.sort(key=lambda k: points[k] is not _UNAVAILABLE)
     wanting = wanting[: 4 * posterior.affordable_refits]
-    for k, point in zip(wanting, in_parallel(refitted, wanting, posterior.threads), strict=True):
+    for k, point in zip(wanting, in_parallel(refitted, wanting), strict=True):
         points[k] = points[k] if point is _UNAVAILABLE else point
     return points
 

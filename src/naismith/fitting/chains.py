@@ -9,10 +9,10 @@ from naismith.arrays import Array
 from naismith.config.model import Sampling
 from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing
 from naismith.fitting.landscape import Landscape
-from naismith.fitting.threads import in_parallel
 from naismith.model.model import Model
 from naismith.model.randomness import stream, subseed
 from naismith.samplers.base import Sampler
+from naismith.threads import in_parallel
 
 MAX_STORED_NUMBERS = 200_000_000
 _KEPT_DRAWS, _LEAST_KEPT, _KEPT_NUMBERS, _KEPT_WORK = 4000, 100, 15_000_000, 1e11
@@ -48,9 +48,7 @@ class Run:
         )
 
 
-def run_chains(
-    landscape: Landscape, name: str, sampler: Sampler, settings: Sampling, threads: int
-) -> Run:
+def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Sampling) -> Run:
     model, chains = landscape.model, range(settings.chains)
     seeds = [subseed(landscape.seed, name, chain) for chain in chains]
     rngs = [stream(seed) for seed in seeds]
@@ -59,9 +57,7 @@ def run_chains(
 
     if sampler.needs_start:
         starts = [landscape.start(chain, rngs[chain]) for chain in chains]
-        positions = in_parallel(
-            lambda c: sampler.start(starts[c], warmup, rngs[c]), chains, threads
-        )
+        positions = in_parallel(lambda c: sampler.start(starts[c], warmup, rngs[c]), chains)
     else:
         positions, warmup = [None] * settings.chains, 0
 
@@ -69,9 +65,7 @@ def run_chains(
         longer = np.empty((settings.chains, length, len(model.parameters)))
         done = states.shape[1]
         longer[:, :done] = states
-        in_parallel(
-            lambda c: sampler.draw(positions[c], longer[c, done:], rngs[c]), chains, threads
-        )
+        in_parallel(lambda c: sampler.draw(positions[c], longer[c, done:], rngs[c]), chains)
         return longer
 
     states = np.empty((settings.chains, 0, len(model.parameters)))
@@ -89,9 +83,7 @@ def run_chains(
     thinned, most = None, most_kept(landscape, settings)
     if model.terms:
         thinned = np.array(
-            in_parallel(
-                lambda c: sampler.draws(positions[c], states[c], most, rngs[c]), chains, threads
-            )
+            in_parallel(lambda c: sampler.draws(positions[c], states[c], most, rngs[c]), chains)
         )
     return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [], thinned)
 

@@ -9,6 +9,7 @@ from naismith.fitting.landscape import Landscape
 from naismith.model.latent.process import GaussianProcess
 from naismith.model.model import Model
 from naismith.samplers.base import Sampler
+from naismith.samplers.cubic import Cubic
 from naismith.samplers.exact import is_conjugate
 from naismith.samplers.field.field import Field
 from naismith.samplers.field.kriging import is_kriging
@@ -16,6 +17,7 @@ from naismith.samplers.field.scale_mixture import ScaleMixture, is_saturated
 from naismith.samplers.gibbs import Gibbs
 from naismith.samplers.independence import Independence
 from naismith.samplers.metropolis import Metropolis
+from naismith.samplers.squeeze import Squeezed
 
 MAX_SITES, MAX_KRIGING_SITES = 1000, 200_000
 
@@ -52,7 +54,10 @@ def _auto(landscape: Landscape, most_kept: int) -> Iterator[Sampler]:
         yield landscape.exact
         return
     if landscape.target and landscape.suits_independence:
-        yield Independence(landscape.target, landscape.pilot.proposal)
+        if landscape.target is model and (cubic := Cubic.about(model, landscape.modes[0])):
+            yield Squeezed(model, landscape.pilot.proposal, cubic)
+        else:
+            yield Independence(landscape.target, landscape.pilot.proposal)
         if landscape.target is not model:
             return
     if model.family.gibbs == "precisions" and landscape.target is model:

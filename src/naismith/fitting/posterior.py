@@ -29,13 +29,12 @@ REFIT_BUDGET = 3e11
 class Posterior:
     landscape: Landscape
     runs: Sequence[Run]  # the first is reported
-    threads: int = 1
 
     @classmethod
-    def fit(cls, model: Model, settings: ModelSettings, seed: int, threads: int) -> "Posterior":
+    def fit(cls, model: Model, settings: ModelSettings, seed: int) -> "Posterior":
         landscape = Landscape(model, seed)
-        runs = [sample(landscape, name, settings, threads) for name in settings.samplers]
-        return cls(landscape, runs, threads)
+        runs = [sample(landscape, name, settings) for name in settings.samplers]
+        return cls(landscape, runs)
 
     @property
     def model(self) -> Model:

@@ -16,7 +16,7 @@ _MODE_PILOT_DRAWS = 8000
 _LEAST_PILOT_SIZE = 200
 
 
-def sample(landscape: Landscape, name: str, settings: Sampling, threads: int = 1) -> Run:
+def sample(landscape: Landscape, name: str, settings: Sampling) -> Run:
     model = landscape.model
     if not len(model.free) and not model.terms:
         state = model.place(np.empty((1, 0)))[0]
@@ -25,7 +25,7 @@ def sample(landscape: Landscape, name: str, settings: Sampling, threads: int = 1
         nothing = np.empty((settings.chains, 0, len(model.parameters)))
         return Run(name, "none", 0, [], nothing, [_collapse(landscape)])
     for sampler in METHODS[name](landscape, most_kept(landscape, settings)):
-        run = run_chains(landscape, name, sampler, settings, threads)
+        run = run_chains(landscape, name, sampler, settings)
         if sampler.needs_start and (problem := _misweighed_modes(landscape, run)):
             run = replace(run, problems=[problem, *run.problems])
         if not run.problems:

@@ -13,13 +13,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from naismith.arrays import Array, blocks
+from naismith.arrays import BLOCK_CELLS, Array, blocks
 from naismith.data.design import Design, Predictors
 from naismith.model.families import Family
 from naismith.model.latent import LatentTerm
 from naismith.model.likelihood import add_totals, fill_scores
 from naismith.model.parameters import Parameter
 from naismith.model.target import Target
+from naismith.threads import in_parallel
+
+_SHARE_ROWS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,11 @@ class Model(Target):
     @cached_property
     def log_constant(self) -> float:
         return self.family.constant(self.design.y, self.design.known)
+
+    @cached_property
+    def shares(self) -> list[slice]:
+        """Of the rows, for threads. They are the same for any number, and so are the sums."""
+        return list(blocks(len(self.x), BLOCK_CELLS // _SHARE_ROWS)) or [slice(0, 0)]
 
     def on_rows(self, keep: Array) -> Self:
         """The same model, with the same priors and levels, on some of its rows."""
@@ -145,10 +153,14 @@ class Model(Target):
         if self.terms:
             parts = blocks(len(self.x), len(draws))
             return np.sum([self.pointwise(draws, rows).sum(axis=1) for rows in parts], axis=0)
-        totals = np.full(len(draws), self.log_constant)
         data = self.x, self.design.y, self.design.known, self.offset
-        add_totals(self.family.compiled_total, *data, np.ascontiguousarray(draws), totals)
-        return totals
+        total, draws = self.family.compiled_total, np.ascontiguousarray(draws)
+
+        def of_rows(rows: slice) -> Array:
+            add_totals(total, *(part[rows] for part in data), draws, totals := np.zeros(len(draws)))
+            return totals
+
+        return sum(in_parallel(of_rows, self.shares), self.log_constant)
 
     def pointwise(self, draws: Array, rows: Any = slice(None)) -> Array:
         """The log-likelihood, draws by rows."""
@@ -178,9 +190,14 @@ class Model(Target):
         high, low = points + steps, points - steps
         (above, prior_above), (below, prior_below) = self.place(high, True), self.place(low, True)
         change = prior_above - prior_below
-        for rows in blocks(len(self.x), 16 * len(points)):
-            scores = self.scores(states, self.eta(states, rows), rows)
-            change[:, :p] += (scores @ self.x[rows]) * (above - below)[:, :p]
+
+        def slopes(rows: slice) -> Array:
+            return sum(
+                self.scores(states, self.eta(states, own), own) @ self.x[own]
+                for own in blocks(rows.stop, 16 * len(points), rows.start)
+            )
+
+        change[:, :p] += sum(in_parallel(slopes, self.shares)) * (above - below)[:, :p]
         for column in range(p, len(self.free)):
             moved = np.arange(states.shape[1]) == self.free[column]
             up, down = (self.log_likelihood(np.where(moved, s, states)) for s in (above, below))

@@ -58,7 +58,7 @@ def explanation(log: Path) -> list[str]:
 
 
 def _work(job_file: Path, log: Path, threads: int) -> None:
-    from naismith.fitting.threads import serial_blas
+    from naismith.threads import using_cores
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled loops never look for Python's signals
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -67,7 +67,7 @@ def _work(job_file: Path, log: Path, threads: int) -> None:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(file.fileno(), stream.fileno())
         job, start = Job.read(job_file, threads), time.perf_counter()
-        with serial_blas():
+        with using_cores(threads):
             import_module(f"naismith.steps.{job.step}").run(job)
         print(f"Done in {time.perf_counter() - start:.1f} s")
     except InputError as error:

@@ -97,11 +97,24 @@ class Independence(Sampler):
     def draw(self, position: Array, states: Array, rng: np.random.Generator) -> None:
         for first in range(0, len(states), _BATCH):
             batch = states[first : first + _BATCH]
-            proposed, log_weights = self._scored(self.proposal.draw(len(batch), rng), rng)
-            walk(proposed, log_weights, rng.permutation(len(batch)), position, batch, rng)
+            points = self.proposal.draw(len(batch), rng)
+            order, margins = rng.permutation(len(batch)), rng.standard_exponential(len(batch))
+            walk(
+                *self._offers(points, order, margins, position, rng),
+                order,
+                margins,
+                position,
+                batch,
+            )
 
     def draws(self, position: Array, states: Array, most: int, rng: np.random.Generator) -> Array:
         return self.target.complete(evenly(states, most), rng)
+
+    def _offers(
+        self, points: Array, order: Array, margins: Array, position: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """Their states, and log weights that are close enough to decide the coming walk."""
+        return self._scored(points, rng)
 
     def _scored(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         states, density = self.target.evaluate(points, rng=rng)
@@ -113,13 +126,16 @@ def walk(
     proposed: Array,
     log_weights: Array,
     order: Array,
+    margins: Array,
     position: Array,
     states: Array,
-    rng: np.random.Generator,
 ) -> None:
-    """The accept pass. `position` is the current state followed by its log weight."""
+    """The accept pass. `position` is the current state followed by its log weight.
+
+    A step's margin, minus the log of a uniform draw, is how far the log weight may fall.
+    """
     for draw, k in enumerate(order):
-        if log_weights[k] - position[-1] > -rng.standard_exponential():
+        if log_weights[k] - position[-1] > -margins[draw]:
             position[-1] = log_weights[k]
             for j in range(states.shape[1]):
                 position[j] = proposed[k, j]

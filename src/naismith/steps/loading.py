@@ -21,7 +21,7 @@ def load_models(job: Job) -> dict[str, Model]:
 def load_posterior(job: Job, name: str, model: Model) -> Posterior:
     paths = [job.layout.draws(job["study"], name, sampler) for sampler in job.models[name].samplers]
     runs = [read_run(model, path) for path in paths]
-    return Posterior(Landscape(model, job["seed"]), runs, job.threads)
+    return Posterior(Landscape(model, job["seed"]), runs)
 
 
 def load_results(job: Job, name: str) -> ModelResults:
