@@ -1,4 +1,4 @@
-"""The `naismith` command."""
+"""The `naismith` command. Each command imports what it needs, once the libraries are loading."""
 
 import contextlib
 import io
@@ -9,14 +9,9 @@ from typing import Annotated
 
 import typer
 
-from naismith.cli import projects
-from naismith.cli.workflow import run_workflow
 from naismith.config.families import FAMILIES
-from naismith.config.files import load_project
 from naismith.errors import BAD_INPUT, stop_on_input_error
 from naismith.runner.launch import start_loading
-from naismith.runner.planning import load_plan
-from naismith.runner.run import Run
 
 app = typer.Typer(
     help="From a data file and a formula to a checked Bayesian analysis and its report.",
@@ -82,6 +77,10 @@ def analyze(
     further, edit its config/config.yaml and use `naismith run`.
     """
     start_loading()
+    from naismith.cli import projects
+    from naismith.cli.workflow import run_workflow
+    from naismith.runner.run import Run
+
     request = projects.Request(
         {"data": file, "predict": predict, "neighbors": neighbors},
         {"sheet": sheet, "encoding": encoding, "decimal": decimal},
@@ -100,6 +99,8 @@ def analyze(
 @app.command()
 def examples(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Write the case studies as a project."""
+    from naismith.cli import projects
+
     with stop_on_input_error():
         projects.write_examples(folder)
     print(f"Wrote {folder}. In it, `naismith run` builds the report.")
@@ -108,6 +109,8 @@ def examples(folder: Annotated[Path, typer.Argument(help="A new or empty folder.
 @app.command()
 def check(configfile: Overlays = None) -> None:
     """Check this folder's config and data, without sampling."""
+    from naismith.runner.planning import load_plan
+
     with stop_on_input_error():
         plan = load_plan(configfile or [])
     for name, study in plan.studies.items():
@@ -129,6 +132,9 @@ def run(
 
     Other arguments go to Snakemake: a target (tables, calibration), --cores 2, --dry-run.
     """
+    from naismith.cli.workflow import run_workflow
+    from naismith.config.files import load_project
+
     with stop_on_input_error():
         load_project(configfile or [])  # Snakemake's own errors about an overlay name no line
     overlays = ["--configfile", *map(str, configfile)] if configfile else []

@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 import textwrap
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
     except OSError as error:
         print(f"Error: {error.filename}: {error.strerror}", file=sys.stderr)
         return BAD_INPUT
-    gc.freeze()  # or the exit would search all of Snakemake's objects
+    _clear_the_exit()
     if (run := Run.latest) is None:
         return BAD_INPUT
     if run.interrupted:
@@ -60,6 +61,14 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
     elif is_done and not is_query:
         print(f"Results: {run.plan.layout.root.resolve()}")
     return 0 if is_done else BAD_INPUT if run.has_bad_input else FAILED
+
+
+def _clear_the_exit() -> None:
+    """Or Python would sit out the timer of Snakemake's rate limit, and search all its objects."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    gc.freeze()
 
 
 def _print_findings(plan: Plan) -> None:

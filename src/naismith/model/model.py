@@ -8,7 +8,7 @@ A *draw* is a state followed by the values of each latent term. The likelihood t
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -160,7 +160,7 @@ class Model(Target):
             add_totals(total, *(part[rows] for part in data), draws, totals := np.zeros(len(draws)))
             return totals
 
-        return sum(in_parallel(of_rows, self.shares), self.log_constant)
+        return self.log_constant + reduce(np.add, in_parallel(of_rows, self.shares))
 
     def pointwise(self, draws: Array, rows: Any = slice(None)) -> Array:
         """The log-likelihood, draws by rows."""
@@ -192,10 +192,9 @@ class Model(Target):
         change = prior_above - prior_below
 
         def slopes(rows: slice) -> Array:
-            return sum(
-                self.scores(states, self.eta(states, own), own) @ self.x[own]
-                for own in blocks(rows.stop, 16 * len(points), rows.start)
-            )
+            parts = blocks(rows.stop, 16 * len(points), rows.start)
+            terms = (self.scores(states, self.eta(states, own), own) @ self.x[own] for own in parts)
+            return sum(terms, np.zeros((len(points), p)))
 
         change[:, :p] += sum(in_parallel(slopes, self.shares)) * (above - below)[:, :p]
         for column in range(p, len(self.free)):

@@ -11,7 +11,6 @@ from multiprocessing import connection, forkserver
 from pathlib import Path
 
 from naismith.errors import BAD_INPUT, FAILED, InputError
-from naismith.steps.job import Job
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["__main__", "naismith.runner.preload"])
@@ -58,6 +57,7 @@ def explanation(log: Path) -> list[str]:
 
 
 def _work(job_file: Path, log: Path, threads: int) -> None:
+    from naismith.steps.job import Job
     from naismith.threads import using_cores
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled loops never look for Python's signals

@@ -60,7 +60,8 @@ class Cubic:
                 tensor[j, j:, j:] = tensor[j:, j, j:] = tensor[j:, j:, j] = face
             return [z @ score[rows], -weighted @ z.T, tensor, weighted * squares[rows] @ z.T / 24]
 
-        first, second, tensor, remainder = map(sum, zip(*in_parallel(sums, parts), strict=True))
+        each = zip(*in_parallel(sums, parts), strict=True)
+        first, second, tensor, remainder = (np.sum(terms, axis=0) for terms in each)
         far_rows = model.on_rows(~is_near)
         return cls(
             centre[0],

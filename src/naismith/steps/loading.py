@@ -10,6 +10,7 @@ from naismith.fitting.storage import read_run
 from naismith.model.build import build_model
 from naismith.model.model import Model
 from naismith.results import ModelResults
+from naismith.samplers.independence import Independence
 from naismith.steps.job import Job
 
 
@@ -21,7 +22,8 @@ def load_models(job: Job) -> dict[str, Model]:
 def load_posterior(job: Job, name: str, model: Model) -> Posterior:
     paths = [job.layout.draws(job["study"], name, sampler) for sampler in job.models[name].samplers]
     runs = [read_run(model, path) for path in paths]
-    return Posterior(Landscape(model, job["seed"]), runs)
+    has_suited = any(run.method == Independence.method for run in runs)
+    return Posterior(Landscape(model, job["seed"], has_suited), runs)
 
 
 def load_results(job: Job, name: str) -> ModelResults:

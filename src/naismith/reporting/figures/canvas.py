@@ -14,6 +14,7 @@ from urllib.parse import quote
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -82,6 +83,7 @@ class Gallery:
 def _save(figure: Figure, path: Path) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
+        FigureCanvasSVG(figure)
         if engine := figure.get_layout_engine():  # left on, it would draw everything twice
             engine.execute(figure)
             figure.set_layout_engine(None)
