@@ -19,11 +19,13 @@ from cases import LARGE, large
 from common import NAISMITH, print_table, timed
 
 import naismith
+from naismith.analysis.sensitivity import along_grid
 from naismith.config.source import Source
 from naismith.config.study import SingleModel
 from naismith.fitting.posterior import Posterior
 from naismith.model.build import build_model
 from naismith.model.study import prepare_study
+from naismith.model.variations import grid
 from naismith.threads import using_cores
 
 type Job = tuple[pd.DataFrame, dict[str, Any]]
@@ -87,6 +89,7 @@ def whole_run(name: str) -> dict[str, str]:
         steps[log.name.partition(".")[0]] += float(log.read_text().split()[-2])
     row = {"Job": name, "Time": f"{seconds:.0f} s", "Memory": f"{memory:.1f} GB"}
     row["HTML"] = f"{Path('results/report.html').stat().st_size / 1e6:.1f} MB"
+    row["Figures"] = f"{steps.pop('describe'):.0f} s"
     row["Longest steps"] = ", ".join(f"{step} {took:.0f} s" for step, took in steps.most_common(4))
     print(*row.values(), file=sys.stderr, flush=True)
     return row
@@ -112,8 +115,11 @@ def parts(rows: int) -> dict[str, str]:
         posterior = timing("Fit, 2 cores", lambda: Posterior.fit(model, settings, 1))
     fit = naismith.Fit(posterior, prepared, request)
     timing("LOO", fit.loo)
-    timing("Evidence", fit.evidence)
+    evidence = timing("Evidence", fit.evidence)
     timing("Checks", fit.checks)
+    with using_cores():
+        changes = grid({}, [model])
+        timing("Grid", lambda: along_grid(posterior, settings, evidence, changes, 0.95))
     timing("Predicting 10,000", lambda: fit.predict(frame[:10_000]))
     return row
 

@@ -59,6 +59,7 @@ rule predict:
         layout.predictions("{study}", "{model}"),
     log:
         layout.log("predict", "{study}", "{model}"),
+    threads: this.threads("predict")
     resources:
         **this.resources("predict"),
     run:

@@ -10,8 +10,11 @@ from scipy import special
 from naismith.arrays import Array, blocks, evenly, spread_levels
 from naismith.data.design import Predictors, Sweep
 from naismith.fitting.posterior import Posterior
+from naismith.model.families.continuous import Continuous
 from naismith.model.latent.process import GaussianProcess
+from naismith.model.model import Model
 from naismith.samplers.field.kriging import Kriging
+from naismith.threads import in_parallel
 
 COLUMNS = ["row", "mean", "median", "lower", "upper", "sd"]
 EFFECT_COLUMNS = ["column", "value", "category", "mean", "lower", "upper"]
@@ -69,27 +72,41 @@ def _summaries(
     posterior: Posterior, draws: Array, mean: Array, variance: Array, known: Array, interval: float
 ) -> Array:
     """Every row meets the same evenly spread noise, so it predicts alike alone or in a batch."""
-    model, family = posterior.model, posterior.model.family
-    each = np.repeat(np.arange(len(draws)), _SIMULATIONS // len(draws))
-    states, noise = (
-        draws[each, : len(model.parameters)],
-        special.ndtri(spread_levels(len(each), 2**0.5)),
-    )
-    ends, values = [0.5, (1 - interval) / 2, (1 + interval) / 2], np.empty((len(known), 5))
-    for rows in blocks(len(known), len(each)):
-        eta = mean[:, rows][each]
+    model, family, repeats = posterior.model, posterior.model.family, _SIMULATIONS // len(draws)
+    states = draws[:, : len(model.parameters)].repeat(repeats, axis=0)
+    noise, observe = special.ndtri(spread_levels(len(states), 2**0.5)), _observer(model, states)
+    levels = np.array([0.5, (1 - interval) / 2, (1 + interval) / 2])
+    places = np.ceil(levels * len(states)).astype(int) - 1
+
+    def summarised(rows: slice) -> Array:
+        eta = mean[:, rows].T.repeat(repeats, axis=1)  # each row's values lie together
         if model.terms:
-            eta += np.sqrt(variance[:, rows])[each] * noise[:, None]
-        expected = family.expected(eta, known[rows])
-        simulated = np.ascontiguousarray(
-            family.predictive(eta, *model.given(states, known[rows])).T
-        )
-        simulated.sort(axis=1)
-        values[rows, 1:4] = simulated[:, np.ceil(np.multiply(ends, len(each))).astype(int) - 1]
-        values[rows, 0], values[rows, 4] = expected.mean(axis=0), expected.std(axis=0)
+            eta += np.sqrt(variance[:, rows]).T.repeat(repeats, axis=1) * noise
+        expected = family.expected(eta.T, known[rows])
+        quantiles = np.partition(observe(eta, known[rows]), places)[:, places]
+        return np.column_stack([expected.mean(axis=0), quantiles, expected.std(axis=0)])
+
+    values = np.concatenate(in_parallel(summarised, blocks(len(known), 8 * len(states))))
     if family.link == "log":  # a mean that rests on a few huge draws is noise, and may not exist
         values[np.ix_(values[:, 4] > _MOST_VARIATION * values[:, 0], [0, 4])] = np.nan
     return values
+
+
+def _observer(model: Model, states: Array) -> Callable[[Array, Array], Array]:
+    """From eta, rows by states, and the rows' known values, to new observations."""
+    family = model.family
+    if isinstance(family, Continuous):
+        shape = model.given(states, np.ones(1))[1:]
+        errors = family.standard_quantile(spread_levels(len(states))[:, None], *shape)
+        return lambda eta, known: eta + (model.given(states, known)[0] * errors).T
+
+    def observe(eta: Array, known: Array) -> Array:
+        each = zip(
+            *(a.T for a in np.broadcast_arrays(eta.T, *model.given(states, known))), strict=True
+        )
+        return np.array([family.simulate(np.random.default_rng(0), *row) for row in each])
+
+    return observe
 
 
 def effects(posterior: Posterior, sweeps: Sequence[Sweep], interval: float) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What a formula makes of a table: the arrays that every later layer works on."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,6 +61,19 @@ class Contrast:
 
 
 @dataclass(frozen=True)
+class Moments:
+    mean: float
+    sd: float
+    root_mean_square: float
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        values = np.ascontiguousarray(values)
+        sd = float(np.std(values, ddof=1)) if np.ptp(values) else 0.0
+        return cls(float(values.mean()), sd, float(np.sqrt(np.mean(values**2))))
+
+
+@dataclass(frozen=True)
 class Design(Predictors):
     y: Array
     labels: Array
@@ -67,6 +81,11 @@ class Design(Predictors):
     effects: tuple[Effect, ...]
     structures: tuple[Structure, ...]  # one for each column of codes
     contrasts: dict[str, Contrast] = field(default_factory=dict)
+
+    @cached_property
+    def moments(self) -> list[Moments]:
+        """Of each predictor, and last of the response. Every point of a grid of priors asks."""
+        return [Moments.of(values) for values in (*self.x.T, self.y)]
 
     def take(self, keep: Array) -> Self:
         """The same design on some of its rows."""

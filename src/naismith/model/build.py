@@ -8,7 +8,7 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.config.model import JointNormal, ModelSettings
 from naismith.config.priors import PriorSpec
-from naismith.data.design import INTERCEPT, Design
+from naismith.data.design import INTERCEPT, Design, Moments
 from naismith.errors import InputError, listed, located
 from naismith.model.densities import LOGARITHM
 from naismith.model.families import Family, family_named
@@ -98,23 +98,15 @@ def _normal(mean: float, scale: float) -> PriorSpec:
     return PriorSpec("normal", (float(mean), DEFAULT_WIDTH * scale))
 
 
-def _root_mean_square(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))
-
-
-def _sd(values: Array) -> float:
-    return float(np.std(values, ddof=1)) if np.ptp(values) else 0.0
-
-
 def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
     if family.link != "identity":
         return 1.0
     # Values can agree by chance more closely than their known errors would have them.
-    noise = 0.0 if family.has_scale else _root_mean_square(design.known)
+    noise = 0.0 if family.has_scale else Moments.of(design.known).root_mean_square
     for key, power in SIGMA.keys.items() if family.has_scale else ():
         if key in given and given[key].is_fixed and given[key].values[0] > 0:
             noise = float(given[key].values[0] ** power)
-    if spread := max(_sd(design.y), noise):
+    if spread := max(design.moments[-1].sd, noise):
         return spread
     raise InputError(
         f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
@@ -133,20 +125,21 @@ def _default_centres(design: Design, family: Family) -> Array:
 
 
 def _default_scale(design: Design, family: Family, column: int, spread: float) -> float:
-    x = design.x[:, column]
+    x, y = design.moments[column], design.moments[-1]
     if design.names[column] == INTERCEPT:
         return spread
     if INTERCEPT not in design.names:
-        size = max(_root_mean_square(design.y), spread * (spread > _sd(design.y)))
-        return (size if family.link == "identity" else 1) / (_root_mean_square(x) or 1)
-    return spread / (_sd(x) or _root_mean_square(x) or 1)
+        size = max(y.root_mean_square, spread * (spread > y.sd))
+        return (size if family.link == "identity" else 1) / (x.root_mean_square or 1)
+    return spread / (x.sd or x.root_mean_square or 1)
 
 
 def _independent_basis(coefficients: list[Parameter], design: Design) -> tuple[Array, Array]:
     mapping = np.eye(len(coefficients))
     for j, parameter in enumerate(coefficients):
         if parameter.name == INTERCEPT and parameter.is_default:
-            mapping[j] = -design.x.mean(axis=0)  # its prior holds at the predictors' means
+            # Its prior holds at the predictors' means.
+            mapping[j] = [-column.mean for column in design.moments[:-1]]
             mapping[j, j] = 1
     is_fixed = np.array([p.is_fixed for p in coefficients], dtype=bool)
     values = [p.state(np.array(p.prior.spec.values[0])) for p in coefficients if p.is_fixed]

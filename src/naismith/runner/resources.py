@@ -4,7 +4,7 @@ import math
 
 from naismith.plan import Size
 
-_SAMPLING = ("fit", "diagnose", "compare", "vary", "replicate")
+_NUMERICAL = ("fit", "diagnose", "compare", "vary", "predict", "replicate")
 _BASE_MB, _BASE_MINUTES, _MOST_THREADS = 1500, 10, 4
 # Peak memory, in copies of the design and of a dense matrix over the sites.
 _DESIGN_COPIES, _MATRIX_COPIES = 12, 30
@@ -13,7 +13,7 @@ _DESIGN_COPIES, _MATRIX_COPIES = 12, 30
 def threads(step: str, size: Size) -> int:
     """Small regressions finish before a second thread would pay."""
     is_large = size.levels or size.rows * size.columns > 10_000
-    return _MOST_THREADS if step in _SAMPLING and is_large else 1
+    return _MOST_THREADS if step in _NUMERICAL and is_large else 1
 
 
 def mem_mb(size: Size) -> int:
@@ -24,6 +24,6 @@ def mem_mb(size: Size) -> int:
 
 def minutes(step: str, size: Size) -> int:
     work = size.rows * (size.columns + 10) / 1e6 + size.columns**3 / 1e7
-    if step in (*_SAMPLING, "predict") and size.levels:
+    if step in _NUMERICAL and size.levels:
         work += 10 + size.levels / 500 + min(size.levels, 2000) ** 3 / 5e7
     return _BASE_MINUTES + math.ceil(work * (10 if step == "replicate" else 1))

@@ -114,10 +114,6 @@ class Family(ABC):
     def simulate(self, rng: np.random.Generator, eta: Array, *given: Array) -> Array: ...
 
     @abstractmethod
-    def predictive(self, eta: Array, *given: Array) -> Array:
-        """New observations. Every row meets the same randomness, alone or in a batch."""
-
-    @abstractmethod
     def blurred(self, y: Array, mean: Array, variance: Array, *given: Array) -> tuple[Array, Array]:
         """The log-likelihood and the CDF, averaged over a Normal distribution of eta."""
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from naismith.arrays import Array, spread_levels
+from naismith.arrays import Array
 from naismith.data.design import Design
 from naismith.errors import InputError, rows_listed
 from naismith.model.families.base import Family
@@ -48,6 +48,3 @@ class Continuous(Family):
 
     def noise_variance(self, eta: Array, *given: Array) -> Array:
         return np.broadcast_to(given[0] ** 2, eta.shape)
-
-    def predictive(self, eta: Array, *given: Array) -> Array:
-        return eta + given[0] * self.standard_quantile(spread_levels(len(eta))[:, None], *given[1:])

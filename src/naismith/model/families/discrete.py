@@ -25,10 +25,6 @@ class Discrete(Family):
     @abstractmethod
     def variance(self, eta: Array, *given: Array) -> Array: ...
 
-    def predictive(self, eta: Array, *given: Array) -> Array:
-        each = zip(*(part.T for part in np.broadcast_arrays(eta, *given)), strict=True)
-        return np.column_stack([self.simulate(np.random.default_rng(0), *row) for row in each])
-
     def blurred(self, y: Array, mean: Array, variance: Array, *given: Array) -> tuple[Array, Array]:
         """Gauss-Hermite quadrature, centred on the peak of the Normal times the likelihood."""
         peak = mean

@@ -17,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
 
 from naismith.arrays import Array
 from naismith.model.randomness import stream
@@ -29,6 +30,7 @@ GREY, INK = "#999999", "#222222"
 LINES = ["-", "--", "-.", ":"]
 MARKERS = "osD^vP"
 WIDTH = 6.5  # inches: the width of the page's text
+_DIGIT = 5.1  # points: the width of one in a tick label
 _FONTS = ["DejaVu Sans", "Verdana", "sans-serif"]
 
 mpl.rcParams.update(
@@ -86,8 +88,22 @@ def _save(figure: Figure, path: Path) -> None:
         FigureCanvasSVG(figure)
         if engine := figure.get_layout_engine():  # left on, it would draw everything twice
             engine.execute(figure)
+            for panel in figure.axes:
+                _thin_ticks(panel)
             figure.set_layout_engine(None)
         figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def _thin_ticks(panel: Axes) -> None:
+    """Until long numbers along the bottom stand apart."""
+    (low, high), locator = panel.get_xlim(), panel.xaxis.get_major_locator()
+    if not isinstance(locator, MaxNLocator):
+        return
+    if len(ticks := [tick for tick in locator() if low <= tick <= high]) > 2:
+        room = 72 * panel.bbox.width / panel.figure.dpi * (ticks[1] - ticks[0]) / (high - low)
+        digits = max(map(len, panel.xaxis.get_major_formatter().format_ticks(ticks)))
+        if (stride := math.ceil((_DIGIT * digits + 2) / room)) > 1:
+            panel.set_xticks(ticks[:: min(stride, len(ticks) - 1)])
 
 
 def panels(
