@@ -1,9 +1,11 @@
 """From the hill races' file to both reports, beside Bambi, ArviZ and Quarto.
 
 The first run starts with no compiled code on either side. Both may use every core.
+Then the case studies are built, and built again after a change to one prior.
 """
 
 import os
+import shutil
 import statistics
 import tempfile
 from pathlib import Path
@@ -36,6 +38,18 @@ def theirs(folder: Path, caches: dict[str, str]) -> float:
     return seconds + timed(render, cwd=folder, env=quarto.environment)[0]
 
 
+def case_studies(folder: Path, caches: dict[str, str]) -> dict[str, str]:
+    def run() -> str:
+        return f"{timed([NAISMITH, 'run'], cwd=folder, env=os.environ | caches)[0]:.0f} s"
+
+    timed([NAISMITH, "examples", folder])
+    row, config = {"First build": run()}, folder / "config/config.yaml"
+    shutil.rmtree(folder / "results")
+    row["Later build"] = run()
+    config.write_text(config.read_text().replace("normal(0, 100)", "normal(0, 50)", 1))
+    return row | {"One prior changed": run(), "Nothing changed": run()}
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         caches = {
@@ -46,6 +60,7 @@ if __name__ == "__main__":
             [run(Path(tempfile.mkdtemp(dir=scratch)), caches) for run in (ours, theirs)]
             for _ in range(1 + REPEATS)
         )
+        builds = case_studies(Path(scratch, "examples"), {"NUMBA_CACHE_DIR": f"{scratch}/fresh"})
     times = {"First": first, "Later": [*map(statistics.median, zip(*later, strict=True))]}
     print_table(
         [
@@ -53,3 +68,4 @@ if __name__ == "__main__":
             for run, (a, b) in times.items()
         ]
     )
+    print_table([builds])

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from naismith.reporting.figures.canvas import Gallery, panels
@@ -17,4 +19,4 @@ def test_long_tick_labels_do_not_touch(tmp_path, across, centre, width):
     labels = [own for own in axes[0].get_xticklabels() if low <= own.get_position()[0] <= high]
     boxes = [label.get_window_extent() for label in labels]
     assert len(boxes) >= 2
-    assert all(left.x1 < right.x0 for left, right in zip(boxes, boxes[1:], strict=False))
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))

@@ -21,7 +21,8 @@ COLUMNS = ["statistic", "observed", "lower", "upper", "p_value", "passes"]
 CURVE_COLUMNS = ["curve", "source", "replicate", "level", "value"]
 # A check fails when its two-sided p-value is under this; with nine checks, about 5% in all.
 LEVEL = 0.005
-_MOST_ROWS, _CELLS, _CURVES, _LEAST_RESIDUALS, _COUNT_BINS = 20_000, 10_000_000, 30, 10, 30
+CHECKED_ROWS = 20_000  # a random sample stands in for more
+_CELLS, _CURVES, _LEAST_RESIDUALS, _COUNT_BINS = 10_000_000, 30, 10, 30
 _TOO_VAGUE = 1e6  # times the response's spread
 _VAGUENESS = (
     "the priors are too vague to simulate, as over a tenth of the simulated data sets "
@@ -39,7 +40,7 @@ class Checks:
 
 def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
     rng = stream(posterior.seed, "posterior check")
-    model, rows = posterior.model, _some_rows(posterior.model, rng)
+    model, rows = posterior.model, _some_rows(posterior.landscape)
     pool, known = posterior.run.draws, model.design.known[rows]
     draws = pool[rng.integers(len(pool), size=_replicates(model, rows))]
     y, eta, *given = model.at(draws, rows)
@@ -77,7 +78,7 @@ def prior_checks(posterior: Posterior, interval: float) -> Checks:
 def prior_replicates(landscape: Landscape) -> tuple[Array, Array, str]:
     """Some rows, data sets simulated on them from the prior, and any reason not to use those."""
     model, rng = landscape.model, stream(landscape.seed, "prior check")
-    rows = _some_rows(model, rng)
+    rows = _some_rows(landscape)
     if improper := improper_priors(model):
         return rows, np.empty(0), f"an improper prior cannot be simulated from ({listed(improper)})"
     count = _replicates(model, rows)
@@ -91,9 +92,9 @@ def prior_replicates(landscape: Landscape) -> tuple[Array, Array, str]:
     return rows, values, "" if is_near else _VAGUENESS
 
 
-def _some_rows(model: Model, rng: np.random.Generator) -> Array:
-    n = len(model.x)
-    return np.arange(n) if n <= _MOST_ROWS else np.sort(rng.choice(n, _MOST_ROWS, replace=False))
+def _some_rows(landscape: Landscape) -> Array:
+    n, rng = len(landscape.model.x), stream(landscape.seed, "checked rows")
+    return np.sort(rng.choice(n, min(n, CHECKED_ROWS), replace=False))
 
 
 def _replicates(model: Model, rows: Array) -> int:

@@ -6,7 +6,7 @@ from naismith.analysis.calibration import uniformity
 from naismith.errors import listed
 from naismith.results import read_table, write_table
 from naismith.steps.job import Job, write_json
-from naismith.steps.loading import calibration_skipped
+from naismith.steps.loading import calibration_skipped, load_models
 
 
 def run(job: Job) -> None:
@@ -19,5 +19,6 @@ def run(job: Job) -> None:
     ]
     write_table(ranks, job.model_file("ranks.csv"))
     write_table(table, job.model_file("calibration.csv"))
-    record = {"problems": problems, "skipped": calibration_skipped(job), "job": job.file.name}
+    skipped = calibration_skipped(job, load_models(job)[job["model"]])
+    record = {"problems": problems, "skipped": skipped, "job": job.file.name}
     write_json(record | {"replications": job["replications"]}, job.model_file("calibration.json"))

@@ -44,9 +44,8 @@ def load_evidence(job: Job, name: str) -> Evidence | None:
     return Evidence(**recorded) if recorded else None
 
 
-def calibration_skipped(job: Job) -> str:
-    """The reason, if the job's model cannot be calibrated."""
-    model = load_models(job)[job["model"]]
+def calibration_skipped(job: Job, model: Model) -> str:
+    """The reason, if the model cannot be calibrated."""
     if not len(model.free) and not model.terms:
         return "every parameter is fixed"
     return prior_replicates(Landscape(model, job["seed"]))[2]

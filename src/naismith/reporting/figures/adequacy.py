@@ -43,6 +43,8 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
         xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Row"
         panel.set(title=title, xlabel=xlabel, ylabel="Residual")
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
+    if subject.study.record["used_rows"] > _MOST_DOTS:
+        caption += f" At most {_MOST_DOTS:,} rows of each kind are shown."
     return gallery.add(
         figure, "residuals", caption, "Scatter plots of the residuals, outliers named."
     )

@@ -39,7 +39,8 @@ def prediction(subject: Subject) -> Iterator[Finding]:
 
 def _gap(best: Any, rival: Any) -> str:
     gap, error = -rival.elpd_diff, math.hypot(best.elpd_error, rival.elpd_error)
-    figures = f"{numbers.rounded(gap, max(error, 0.1))} ± {numbers.fixed(rival.diff_se, int(rival.diff_se < 100))}"
+    spread = numbers.fixed(rival.diff_se, int(rival.diff_se < 100))
+    figures = f"{numbers.rounded(gap, max(error, 0.1))} ± {spread}"
     figures = f"(a gap in leave-one-out elpd of {figures})"
     outcomes = {_outcome(gap + way * ERRORS * error, rival.diff_se) for way in (-1, 1)}
     if len(outcomes) > 1:

@@ -1,6 +1,6 @@
 """Outliers, predictive checks and power-scaling."""
 
-from naismith.analysis.checks import LEVEL
+from naismith.analysis.checks import CHECKED_ROWS, LEVEL
 from naismith.reporting import numbers
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import fixed, plain, rounded
@@ -63,9 +63,11 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
         }
         for row in model.table("checks" if kind == "Posterior" else "prior_checks").itertuples()
     )
+    is_sampled = subject.study.record["used_rows"] > CHECKED_ROWS
+    sample = f", replicating a random {CHECKED_ROWS:,} of the rows" * is_sampled
     return table(
         rows,
-        f"{kind} predictive checks{subject.under(model)}. "
+        f"{kind} predictive checks{subject.under(model)}{sample}. "
         f"p is the share of replicates above the observed value; a check fails within {LEVEL / 2} "
         "of 0 or 1.",
     )
