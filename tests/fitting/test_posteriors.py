@@ -154,3 +154,24 @@ def test_the_exposures_units_change_no_rate_without_an_intercept():
         for data in (frame, frame.eval("e = e / 1e6"))
     )
     assert np.allclose(people, millions, rtol=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bounded_slopes_of_nearly_equal_predictors(seed):
+    """Least squares makes one slope far below zero, and the other cancels it."""
+    rng = np.random.default_rng(seed)
+    x, noise = rng.standard_normal((2, 400))
+    z, y = x + 1e-4 * noise, rng.poisson(np.exp(0.2 * x))
+    priors = {"intercept": 0, "slopes": "lognormal(0, 5)"}
+    fit = naismith.fit("y ~ x + z", {"x": x, "z": z, "y": y}, family="poisson", priors=priors)
+    total = sum(fit.to_datatree()["posterior"][name].to_numpy() for name in "xz")
+    axis = np.linspace(1e-3, 0.5, 2000)
+    # The density of a sum of two lognormals, by quadrature over the logit of the first's share.
+    share = special.expit(np.linspace(-40, 40, 801))[:, None]
+    law = stats.lognorm(5)
+    prior = (law.pdf(axis * share) * law.pdf(axis * share[::-1]) * axis * share * share[::-1]).sum(
+        0
+    )
+    heights = stats.poisson.logpmf(y, np.exp(np.outer(axis, x))).sum(axis=1) + np.log(prior)
+    mean, sd = on_grid(lambda total: heights, total=axis)[1]["total"]
+    assert abs(total.mean() - mean) < 0.08 * sd

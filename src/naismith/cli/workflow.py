@@ -64,7 +64,7 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
 
 
 def _clear_the_exit() -> None:
-    """Or Python would sit out the timer of Snakemake's rate limit, and search all its objects."""
+    """On exit, Python waits for Snakemake's timers and searches its objects. Spare it both."""
     for thread in threading.enumerate():
         if isinstance(thread, threading.Timer):
             thread.cancel()

@@ -84,7 +84,7 @@ class Design(Predictors):
 
     @cached_property
     def moments(self) -> list[Moments]:
-        """Of each predictor, and last of the response. Every point of a grid of priors asks."""
+        """Of each predictor, and last of the response. Kept, as every varied prior needs them."""
         return [Moments.of(values) for values in (*self.x.T, self.y)]
 
     def take(self, keep: Array) -> Self:

@@ -34,9 +34,9 @@ _SEARCH_WORK = 2e8  # past this for each evaluation, one start must do
 class Landscape:
     """Each part is worked out on first use, from a random stream of its own."""
 
-    def __init__(self, model: Model, seed: int, has_suited_independence: bool = False) -> None:
+    def __init__(self, model: Model, seed: int, *, skips_pilot: bool = False) -> None:
         self.model, self.seed = model, seed
-        self._has_suited = has_suited_independence  # in a stored fit, which spares a second pilot
+        self._skips_pilot = skips_pilot  # where a stored fit shows that independence suits
 
     @cached_property
     def basis(self) -> Basis:
@@ -103,7 +103,7 @@ class Landscape:
 
     @cached_property
     def suits_independence(self) -> bool:
-        if self._has_suited or self.target is not self.model:
+        if self._skips_pilot or self.target is not self.model:
             return self.target is not None
         least = _LEAST_EFFICIENCY if len(self.modes) == 1 else _LEAST_EFFICIENCY_ACROSS_MODES
         return self.pilot.efficiency > least

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Any
 import numba
 import platformdirs
 
+_CONFIG_LOCK = threading.RLock()
 _KERNEL = re.compile(rb"model\.compiled|def total\(|NamedTuple")
 # Sums and products may be reordered, so loops vectorise; infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
@@ -35,12 +37,13 @@ def pointer(function: Callable[..., Any], signature: str) -> Any:
 
 @contextmanager
 def _cache_folder() -> Iterator[None]:
-    previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(_folder())  # type: ignore[attr-defined]
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+    with _CONFIG_LOCK:
+        previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = str(_folder())  # type: ignore[attr-defined]
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
 
 
 @cache

@@ -22,7 +22,7 @@ from naismith.model.parameters import Parameter
 from naismith.model.target import Target
 from naismith.threads import in_parallel
 
-_SHARE_ROWS = 16_384
+_BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +84,9 @@ class Model(Target):
         return self.family.constant(self.design.y, self.design.known)
 
     @cached_property
-    def shares(self) -> list[slice]:
-        """Of the rows, for threads. They are the same for any number, and so are the sums."""
-        return list(blocks(len(self.x), BLOCK_CELLS // _SHARE_ROWS)) or [slice(0, 0)]
+    def row_blocks(self) -> list[slice]:
+        """The rows, split up for threads. The split ignores their number, so sums cannot vary."""
+        return list(blocks(len(self.x), BLOCK_CELLS // _BLOCK_ROWS)) or [slice(0, 0)]
 
     def on_rows(self, keep: Array) -> Self:
         """The same model, with the same priors and levels, on some of its rows."""
@@ -160,7 +160,7 @@ class Model(Target):
             add_totals(total, *(part[rows] for part in data), draws, totals := np.zeros(len(draws)))
             return totals
 
-        return self.log_constant + reduce(np.add, in_parallel(of_rows, self.shares))
+        return self.log_constant + reduce(np.add, in_parallel(of_rows, self.row_blocks))
 
     def pointwise(self, draws: Array, rows: Any = slice(None)) -> Array:
         """The log-likelihood, draws by rows."""
@@ -178,7 +178,7 @@ class Model(Target):
         self, points: Array, smooth: bool = False, rng: np.random.Generator | None = None
     ) -> tuple[Array, Array]:
         states, terms = self.place(points, smooth)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             density = terms @ np.ones(terms.shape[1]) + self.log_likelihood(states)
         density[~np.isfinite(density)] = -np.inf
         return states, density
@@ -196,7 +196,7 @@ class Model(Target):
             terms = (self.scores(states, self.eta(states, own), own) @ self.x[own] for own in parts)
             return sum(terms, np.zeros((len(points), p)))
 
-        change[:, :p] += sum(in_parallel(slopes, self.shares)) * (above - below)[:, :p]
+        change[:, :p] += sum(in_parallel(slopes, self.row_blocks)) * (above - below)[:, :p]
         for column in range(p, len(self.free)):
             moved = np.arange(states.shape[1]) == self.free[column]
             up, down = (self.log_likelihood(np.where(moved, s, states)) for s in (above, below))

@@ -1,7 +1,9 @@
 """Bracket the log-likelihood of many rows by its Taylor cubic, at a cost that ignores their number.
 
-Let u be a state's distance from the mode, in posterior sds, and d = z·u the change in a row's eta.
-That row's remainder is at most V d⁴ e^|d| / 24, where V is its variance at the mode (Bach 2010).
+Let u be a state's distance from the mode, in posterior sds, and z a row's predictors in the same
+coordinates, so that its eta changes by d = z·u. The fourth derivative of that row's log-likelihood
+is at most its variance, which grows from V at the mode by at most e^|d|. So its remainder is at
+most V d⁴ e^|d| / 24.
 As |d| ≤ |z||u|, the remainders sum to at most e^(|u| max|z|) |u|² uᵀ(Σ V |z|² z zᵀ)u / 24.
 """
 
@@ -16,9 +18,9 @@ from naismith.model.model import Model
 from naismith.samplers.newton import Mode
 from naismith.threads import in_parallel
 
-# Outside these, building the cubic costs more than it saves.
-_LEAST_ROWS, _MOST_COEFFICIENTS = 2000, 60
-_MOST_SLACK, _MOST_EXACT_SHARE = 0.2, 0.3  # at a typical draw, and of the rows
+# Outside these, the cubic costs more than it saves.
+_LEAST_ROWS, _MOST_COEFFICIENTS, _MOST_EXACT_SHARE = 2000, 40, 0.3
+_MOST_SLACK = 0.2  # at a typical draw
 _FAR = 0.6  # a row whose eta could move this much at a typical draw is evaluated exactly
 
 
@@ -38,12 +40,12 @@ class Cubic:
         family, (n, p) = model.family, model.x.shape
         if not isinstance(family, Discrete) or (skew := family.skew) is None:
             return None
-        if n < _LEAST_ROWS or not 0 < p <= _MOST_COEFFICIENTS:
+        if n < _LEAST_ROWS or not 0 < p <= _MOST_COEFFICIENTS or 8 * p**3 > model.work:
             return None
         marks = model.place(np.vstack([mode.point, mode.point + mode.factor.T]), smooth=True)[0]
         centre, root = marks[:1], (marks[1:] - marks[0]).T
         y, (eta,), *given = model.at(centre)
-        variance, parts = family.variance(eta, *given), model.shares
+        variance, parts = family.variance(eta, *given), model.row_blocks
         squares = np.concatenate([((model.x[rows] @ root) ** 2).sum(axis=1) for rows in parts])
         is_near = p * squares < _FAR**2
         variance *= is_near
@@ -74,7 +76,7 @@ class Cubic:
         )
 
     def bracket(self, states: Array) -> tuple[Array, Array]:
-        """The log-likelihood lies within the second of the first."""
+        """An estimate of the log-likelihood, and a bound on its error."""
         u, (first, second, tensor) = (states - self.centre) @ self.whitening, self.derivatives
         slopes = first + u @ second / 2
         for along, face in zip(u.T, tensor / 6, strict=True):

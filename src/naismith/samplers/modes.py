@@ -40,7 +40,7 @@ def climb_from(target: Target, starts: Array, factors: Callable[[int], Array]) -
         ):
             modes.append(mode)
     modes.sort(key=lambda mode: -mode.log_mass)
-    return [mode for mode in modes[:MOST_MODES] if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE]
+    return [mode for mode in modes[:MOST_MODES] if mode.log_mass >= modes[0].log_mass - _NEGLIGIBLE]
 
 
 def _starts(
@@ -49,10 +49,10 @@ def _starts(
     u, sigma = (_local_fits if model.family.has_scale else _plain_fits)(model, basis, rng)
     p = len(model.coefficients)
     states = np.empty((len(u), len(model.parameters)))
-    states[:, :p] = u @ basis.transform.T
-    margins = np.sqrt((1 / basis.conditional(sigma[:, None])[1]) @ (basis.transform**2).T)
-    for j, parameter in enumerate(model.coefficients):
-        states[:, j] = parameter.inside(states[:, j], 0.5 * margins[:, j])
+    roots = np.sqrt(basis.conditional(sigma[:, None])[1])  # of the precisions of u
+    margins = 1 / np.sqrt(roots**2 @ basis.inverse**2)  # each coefficient's sd, given the others
+    for k, w in enumerate(u @ basis.transform.T):
+        states[k, :p] = _within_bounds(model, w, roots[k][:, None] * basis.inverse, margins[k] / 2)
     for j, hyper in enumerate(model.family.hyperparameters, start=p):
         guess = sigma if hyper.start is None else np.full(len(u), hyper.start)
         states[:, j] = model.parameters[j].inside(guess, 0.1 * guess)
@@ -63,11 +63,29 @@ def _starts(
         root = np.eye(len(model.free)) / np.sqrt(len(model.x))
         nudged = states[k] + np.append(1e-3 * margins[k], np.zeros(len(model.hyperparameters)))
         stretch = (model.points(nudged[None])[0] - points[k])[:p] / (1e-3 * margins[k])
-        sds = 1 / np.sqrt(basis.conditional(sigma[k])[1])
-        root[:p, :p] = stretch[:, None] * basis.transform * sds
+        root[:p, :p] = stretch[:, None] * basis.transform / roots[k]
         return root
 
     return points, factor
+
+
+def _within_bounds(model: Model, w: Array, root: Array, margins: Array) -> Array:
+    """Move coefficients inside their priors' ranges, and let the others make up for it.
+
+    Moved alone, one of two correlated coefficients would spoil the fit. `root` is a square root
+    of their precision.
+    """
+    bounded = [j for j in model.bounded if j < len(w)]
+    moved, is_held = w.copy(), np.zeros(len(w), bool)
+    while True:
+        wanted = moved.copy()
+        for j in bounded:
+            moved[j] = model.coefficients[j].inside(wanted[j], margins[j])
+        if not (moved != wanted)[~is_held].any():
+            return moved
+        is_held |= moved != wanted
+        gap, free = root[:, is_held] @ (w - moved)[is_held], root[:, ~is_held] * margins[~is_held]
+        moved[~is_held] = w[~is_held] + margins[~is_held] * np.linalg.lstsq(free, gap)[0]
 
 
 def _plain_fits(model: Model, basis: Basis, rng: np.random.Generator) -> tuple[Array, Array]:

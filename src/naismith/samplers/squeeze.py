@@ -1,6 +1,7 @@
 """Independence Metropolis-Hastings that reads the data only when bounds leave a step in doubt.
 
-Every step goes the way that the exact likelihood would send it, so the chain is the same.
+Every step goes the way that the exact likelihood would send it, so the chain is the same,
+up to rounding.
 """
 
 import numpy as np
@@ -34,7 +35,9 @@ class Squeezed(Independence):
 
 
 def _doubtful(log_weights: Array, slack: Array, order: Array, margins: Array) -> Array:
-    """Of each step that could go either way, the less certain side; and the offer held last."""
+    """The offers to score exactly: the less certain side of each step that could go either way,
+    and the offer that the walk ends on, whose weight the next batch takes as exact."""
+    # A trial walk over the offers' numbers shows which is held before each step.
     places, visited = np.arange(len(order), dtype=float)[:, None], np.empty((len(order), 1))
     walk(places, log_weights, order, margins, np.array([-1, log_weights[-1]]), visited)
     held = np.append(-1, visited[:-1]).astype(int)

@@ -22,8 +22,8 @@ def load_models(job: Job) -> dict[str, Model]:
 def load_posterior(job: Job, name: str, model: Model) -> Posterior:
     paths = [job.layout.draws(job["study"], name, sampler) for sampler in job.models[name].samplers]
     runs = [read_run(model, path) for path in paths]
-    has_suited = any(run.method == Independence.method for run in runs)
-    return Posterior(Landscape(model, job["seed"], has_suited), runs)
+    has_passed_pilot = any(run.method == Independence.method for run in runs)
+    return Posterior(Landscape(model, job["seed"], skips_pilot=has_passed_pilot), runs)
 
 
 def load_results(job: Job, name: str) -> ModelResults:
