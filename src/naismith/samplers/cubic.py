@@ -7,17 +7,26 @@ most V d⁴ e^|d| / 24.
 As |d| ≤ |z||u|, the remainders sum to at most e^(|u| max|z|) |u|² uᵀ(Σ V |z|² z zᵀ)u / 24.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from naismith.arrays import Array
+from naismith.model.families.binomial import Bernoulli, Binomial
+from naismith.model.families.counts import Poisson
 from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 from naismith.samplers.newton import Mode
 from naismith.threads import in_parallel
 
+# The families that the bound holds for, which a subclass need not be, each with its third cumulant
+# over its variance.
+_SKEWS: dict[type[Discrete], Callable[[Array], Array]] = {
+    **dict.fromkeys([Bernoulli, Binomial], lambda eta: -np.tanh(eta / 2)),
+    Poisson: np.ones_like,
+}
 # Outside these, the cubic costs more than it saves.
 _LEAST_ROWS, _MOST_COEFFICIENTS, _MOST_EXACT_SHARE = 2000, 40, 0.3
 _MOST_SLACK = 0.2  # at a typical draw
@@ -38,7 +47,7 @@ class Cubic:
     def about(cls, model: Model, mode: Mode) -> Self | None:
         """None where the family has no such bound, or it would be too loose to help."""
         family, (n, p) = model.family, model.x.shape
-        if not isinstance(family, Discrete) or (skew := family.skew) is None:
+        if not isinstance(family, Discrete) or (skew := _SKEWS.get(type(family))) is None:
             return None
         if n < _LEAST_ROWS or not 0 < p <= _MOST_COEFFICIENTS or 8 * p**3 > model.work:
             return None

@@ -25,7 +25,6 @@ class Binomial(Discrete):
     classical = "Binomial"
     if_overdispersed = "A random intercept for each row would allow for it."
     row_work = 150
-    skew = staticmethod(lambda eta: -np.tanh(eta / 2))
     checks: tuple[str, ...] = ("mean", "zeros", "dispersion", "calibration")
 
     @staticmethod

@@ -1,7 +1,6 @@
 """Poisson and negative binomial counts, under the log link."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from scipy import special
@@ -26,7 +25,6 @@ class Poisson(Discrete):
     classical = "Poisson"
     if_overdispersed = "Use the negative binomial family."
     row_work = 20
-    skew: Callable[[Array], Array] | None = staticmethod(np.ones_like)
     checks = ("mean", "max", "zeros", "dispersion", "calibration")
 
     @staticmethod
@@ -96,7 +94,6 @@ class NegativeBinomial(Poisson):
     classical = "NegativeBinomial"
     if_overdispersed = ""
     row_work = 200
-    skew = None
     hyperparameters = (
         Hyperparameter(
             "dispersion", {"dispersion": 1.0}, lambda _: PriorSpec("lognormal", (1.5, 2)), start=3.0

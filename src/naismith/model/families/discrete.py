@@ -1,7 +1,6 @@
 """What the families for counts share. Their log-likelihoods are concave in eta."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 from scipy import special
@@ -18,9 +17,6 @@ _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 
 class Discrete(Family):
     is_discrete = True
-    # Where set, the third cumulant over the variance, given eta. It marks a family with a canonical
-    # link and no parameter of its own, whose `variance` V has |V′| and |V″| at most V.
-    skew: Callable[[Array], Array] | None = None
 
     @abstractmethod
     def variance(self, eta: Array, *given: Array) -> Array: ...
