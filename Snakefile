@@ -24,7 +24,8 @@ for study in plan.studies:
 rule case_study:
     input:
         results=lambda wildcards: plan.study_tables(wildcards.study),
-        provenance=layout.provenance,
+        # It changes with every study, but what the notes read of it changes their results too.
+        provenance=ancient(layout.provenance),
         code=sorted([*CASE_STUDIES.glob("*.py"), *CASE_STUDIES.glob("*.md")]),
     output:
         layout.work / "{study}" / "notes.md",
