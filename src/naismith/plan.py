@@ -20,7 +20,7 @@ REPORT_FOLDER = Path("report")
 LIBRARIES = (
     *("naismith", "numpy", "scipy", "numba", "pandas"),
     *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "matplotlib"),
-    *("pyarrow", "python-calamine", "rdata", "shapely"),
+    *("pyarrow", "python-calamine", "pyreadstat", "rdata", "shapely"),
 )
 _JOBS = Path(".snakemake/jobs")
 _BATCH = 50  # replications of a calibration job
