@@ -11,7 +11,7 @@ import pandas as pd
 from naismith.arrays import Array
 from naismith.config.source import Source
 from naismith.data.columns import level_name
-from naismith.data.files.delimited import read_delimited
+from naismith.data.files import read_file
 from naismith.errors import InputError, listed, unknown
 
 MAX_AREAS = 50_000
@@ -55,7 +55,7 @@ def _ends(edges: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def _edge_list(path: str, wanted: list[str]) -> tuple[list[str], Edges]:
-    table, _ = read_delimited(Source(path=path, decimal="."), wanted=(), as_text=None)
+    table = read_file(Source(path=path, decimal="."), wanted=()).cells
     table = table.loc[:, table.notna().any() | (table.columns != "")]
     if table.shape[1] != 2:
         raise InputError(f"an edge list has two columns of area names, not {table.shape[1]}")

@@ -82,8 +82,8 @@ def _read(
     elif origin.name is None:
         raw, spelling = pd.DataFrame(origin.values), Spelling(missing=origin.missing)
     else:
-        raw, decimal = read_file(origin, wanted, as_text)
-        spelling = Spelling(decimal, origin.missing)
+        file = read_file(origin, wanted)
+        raw, spelling = file.cells, Spelling(file.decimal, origin.missing)
     if not len(raw):
         raise InputError("has no data rows")
     return raw.set_axis(pd.RangeIndex(1, len(raw) + 1)), spelling

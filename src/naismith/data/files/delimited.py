@@ -9,7 +9,9 @@ from itertools import islice
 import pandas as pd
 
 from naismith.config.source import MAX_ROWS, Source
-from naismith.data.columns import decimal_mark, folded
+from naismith.data.columns import folded
+from naismith.data.files.decimals import decimal_mark
+from naismith.data.files.raw import RawTable
 from naismith.errors import InputError
 
 # In order of preference. A lone column is split on ";" so that decimal commas survive.
@@ -17,13 +19,10 @@ SEPARATORS = (";", ",", "\t", "|", " ")
 HEADER_SEARCH_LINES = 100
 
 
-def read_delimited(
-    source: Source, wanted: Collection[str], as_text: Collection[str] | None = ()
-) -> tuple[pd.DataFrame, str | None]:
+def read_delimited(source: Source, wanted: Collection[str]) -> RawTable:
     """The file's data rows under its own column names, and its decimal mark if that is known.
 
     Only an empty cell is missing here: what `NA` means depends on the column's use.
-    The columns in `as_text` keep their spelling, such as leading zeros; None means all.
     """
     encoding = source.encoding
     try:
@@ -36,8 +35,6 @@ def read_delimited(
             # In a file with decimal commas, 1.234 is over a thousand.
             has_commas = separator != "," and re.search(r"\d,\d", "".join(lines[start:]))
             is_doubtful = (has_commas or (separator == ";" and names[1:])) and not source.decimal
-            kept = names if as_text is None or is_doubtful else as_text
-            verbatim = set(map(folded, kept))
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 table = pd.read_csv(
                     file,
@@ -46,8 +43,7 @@ def read_delimited(
                     skipinitialspace=True,
                     keep_default_na=False,
                     na_values=[""],
-                    dtype={i: str for i, name in enumerate(names) if folded(name) in verbatim},
-                    decimal=source.decimal or ".",
+                    dtype=str,
                     low_memory=False,
                     nrows=MAX_ROWS + 1,
                 )
@@ -66,7 +62,7 @@ def read_delimited(
         cause = str(error).rpartition("C error: ")[2].strip()
         raise InputError(f"its rows do not match its header ({cause})") from None
     table = table.set_axis(names, axis=1).dropna(how="all")
-    return table, decimal_mark(table, wanted) if is_doubtful else source.decimal
+    return RawTable(table, decimal_mark(table, wanted) if is_doubtful else source.decimal)
 
 
 def header_score(names: Iterable[object], wanted: Collection[str]) -> tuple[int, int]:
