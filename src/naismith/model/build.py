@@ -10,6 +10,7 @@ from naismith.config.model import JointNormal, ModelSettings
 from naismith.config.priors import PriorSpec
 from naismith.data.design import INTERCEPT, Design, Moments
 from naismith.errors import InputError, listed, located
+from naismith.model.default_priors import DefaultPrior
 from naismith.model.densities import LOGARITHM
 from naismith.model.families import Family, family_named
 from naismith.model.families.base import SIGMA, Hyperparameter
@@ -18,36 +19,39 @@ from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.priors import INF, Prior
 from naismith.model.propriety import refuse_improper_posterior
+from naismith.model.variations import Change
 
-DEFAULT_WIDTH = 2.5
-
-# Given a prior's key, its parameter's name and the prior, returns the prior to use instead.
-type Variation = Callable[[str, str, PriorSpec], PriorSpec]
 type Limits = tuple[float, float]
 
 
 def build_model(design: Design, settings: ModelSettings) -> Model:
     """Priors that this model has no parameter for are left to the study's other models."""
-    family = family_named(str(settings.family), bool(settings.se))
-    terms = tuple(map(latent_term, design.structures))
-    return _with_priors(
-        family.prepared(design), family, terms, settings, lambda key, name, spec: spec
-    )
+    family, given = family_named(str(settings.family), bool(settings.se)), settings.priors.given
+    terms, design = tuple(map(latent_term, design.structures)), family.prepared(design)
+    defaults = DefaultPrior(design, family, _spread(design, family, given))
+    return _with_priors(defaults, terms, given, lambda key, name, spec: spec)
 
 
-def varied_model(model: Model, settings: ModelSettings, vary: Variation) -> Model:
-    return _with_priors(model.design, model.family, model.terms, settings, vary)
+def varied_model(model: Model, settings: ModelSettings, change: Change) -> Model:
+    """A default slope whose mean, sd or value is set becomes a stated one."""
+    given = settings.priors.given
+    restated = {
+        p.name: margin
+        for p, margin in zip(model.coefficients, model.coefficient_priors, strict=True)
+        if p.is_default and p.key == "slopes" and change.restates(p.key, p.name, margin)
+    }
+    if restated:
+        given = given | {"slopes": given.get("slopes", {}) | restated}
+    return _with_priors(model.defaults, model.terms, given, change)
 
 
 def _with_priors(
-    design: Design,
-    family: Family,
+    defaults: DefaultPrior,
     terms: tuple[LatentTerm, ...],
-    settings: ModelSettings,
-    vary: Variation,
+    given: Mapping[str, Any],
+    vary: Callable[[str, str, PriorSpec], PriorSpec],
 ) -> Model:
-    given = settings.priors.given
-    spread, centres = _spread(design, family, given), _default_centres(design, family)
+    design, family, spread = defaults.design, defaults.family, defaults.spread
 
     def parameter(
         name: str,
@@ -60,17 +64,14 @@ def _with_priors(
         with located(f"priors.{key}"):
             return Parameter(name, key, Prior(vary(key, name, spec), *limits), power, is_default)
 
-    def coefficient(column: int, name: str) -> Parameter:
+    def stated(name: str) -> Parameter | None:
         if "coefficients" in given:
             return parameter(name, "coefficients", PriorSpec("normal", (0, 1)), False)
         if name == INTERCEPT and "rate" in given and family.link == "log":
             return parameter(name, "rate", given["rate"], False, (0, INF), LOGARITHM)
-        key = "intercept" if name == INTERCEPT else "slopes"
-        written = given.get(key)
-        if isinstance(written, Mapping):
-            written = written.get(name)
-        spec = written or _normal(centres[column], _default_scale(design, family, column, spread))
-        return parameter(name, key, spec, written is None)
+        written = given.get(_key(name))
+        written = written.get(name) if isinstance(written, Mapping) else written
+        return written and parameter(name, _key(name), written, False)
 
     def hyperparameter(hyper: Hyperparameter) -> Parameter:
         for key, power in hyper.keys.items():
@@ -79,23 +80,28 @@ def _with_priors(
         key, limits = hyper.name if hyper.keys else "", (hyper.default_floor, hyper.limits[1])
         return parameter(hyper.name, key, hyper.default(spread), True, limits)
 
-    coefficients = [coefficient(column, name) for column, name in enumerate(design.names)]
+    written = [stated(name) for name in design.names]
+    form = defaults.independent_form(np.array([own is None for own in written], bool))
+    coefficients = [
+        own or parameter(name, _key(name), PriorSpec("normal", (float(mean), float(sd))), True)
+        for own, name, mean, sd in zip(written, design.names, form.means, form.sds, strict=True)
+    ]
     hyperparameters = tuple(map(hyperparameter, all_hyperparameters(family, terms)))
     _refuse_misuse(coefficients, hyperparameters, design)
     if "coefficients" in given:
         with located("priors.coefficients"):
             base, mapping = _joint_basis(given["coefficients"], design.names)
     else:
-        base, mapping = _independent_basis(coefficients, design)
+        base, mapping = _without_fixed(coefficients, form.mapping)
     free = tuple(p for p in coefficients if not p.is_fixed)
     fixed = tuple(p for p in coefficients if p.is_fixed)
-    model = Model(design, family, terms, free, hyperparameters, fixed, base, mapping, spread)
+    model = Model(design, family, terms, free, hyperparameters, fixed, base, mapping, defaults)
     refuse_improper_posterior(model)
     return model
 
 
-def _normal(mean: float, scale: float) -> PriorSpec:
-    return PriorSpec("normal", (float(mean), DEFAULT_WIDTH * scale))
+def _key(coefficient: str) -> str:
+    return "intercept" if coefficient == INTERCEPT else "slopes"
 
 
 def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
@@ -106,7 +112,7 @@ def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
     for key, power in SIGMA.keys.items() if family.has_scale else ():
         if key in given and given[key].is_fixed and given[key].values[0] > 0:
             noise = float(given[key].values[0] ** power)
-    if spread := max(design.moments[-1].sd, noise):
+    if spread := max(Moments.of(family.working_response(design)).sd, noise):
         return spread
     raise InputError(
         f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
@@ -114,33 +120,7 @@ def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
     )
 
 
-def _default_centres(design: Design, family: Family) -> Array:
-    """Levels that stand in for the intercept under an offset share its centre, as the exposure's
-    units would otherwise matter."""
-    shares = np.array([name == INTERCEPT for name in design.names], float)
-    if not shares.any() and design.names and family.link != "identity" and design.offset.any():
-        shares = np.linalg.lstsq(design.x, np.ones(len(design.y)))[0].round(9)
-        shares *= np.allclose(design.x @ shares, 1)
-    return shares * family.centre(design) + 0.0
-
-
-def _default_scale(design: Design, family: Family, column: int, spread: float) -> float:
-    x, y = design.moments[column], design.moments[-1]
-    if design.names[column] == INTERCEPT:
-        return spread
-    if INTERCEPT not in design.names:
-        size = max(y.root_mean_square, spread * (spread > y.sd))
-        return (size if family.link == "identity" else 1) / (x.root_mean_square or 1)
-    return spread / (x.sd or x.root_mean_square or 1)
-
-
-def _independent_basis(coefficients: list[Parameter], design: Design) -> tuple[Array, Array]:
-    mapping = np.eye(len(coefficients))
-    for j, parameter in enumerate(coefficients):
-        if parameter.name == INTERCEPT and parameter.is_default:
-            # Its prior holds at the predictors' means.
-            mapping[j] = [-column.mean for column in design.moments[:-1]]
-            mapping[j, j] = 1
+def _without_fixed(coefficients: list[Parameter], mapping: Array) -> tuple[Array, Array]:
     is_fixed = np.array([p.is_fixed for p in coefficients], dtype=bool)
     values = [p.state(np.array(p.prior.spec.values[0])) for p in coefficients if p.is_fixed]
     return mapping[:, is_fixed] @ np.array(values), np.ascontiguousarray(mapping[:, ~is_fixed])

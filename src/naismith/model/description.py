@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from naismith.config.priors import PriorSpec
 from naismith.data.design import INTERCEPT
 from naismith.model.latent import LatentTerm
 from naismith.model.latent.areal import Areal
@@ -18,6 +19,7 @@ def describe(model: Model) -> dict[str, Any]:
         model.coefficients + model.fixed_coefficients, key=lambda p: order[p.name]
     )
     stated = [*coefficients, *(p for p in model.hyperparameters if p.key)]
+    margins = dict(zip(model.coefficients, model.coefficient_priors, strict=True))
     is_joint = any(p.key == "coefficients" for p in coefficients)
     joint = {"mean": model.base.tolist(), "cov": (model.mapping @ model.mapping.T).tolist()}
     return {
@@ -37,19 +39,19 @@ def describe(model: Model) -> dict[str, Any]:
         "effects": {name: asdict(e) for name, e in zip(design.names, design.effects, strict=True)},
         "contrasts": list(design.contrasts),
         "free": model.free_names,
-        "priors": [_prior(parameter, len(order) > 1) for parameter in stated],
+        "priors": [_prior(p, margins.get(p, p.prior.spec), len(order) > 1) for p in stated],
         "joint_prior": joint if is_joint else None,
     }
 
 
-def _prior(parameter: Parameter, has_slopes: bool) -> dict[str, Any]:
+def _prior(parameter: Parameter, spec: PriorSpec, has_slopes: bool) -> dict[str, Any]:
     prior = parameter.prior
     return {
         "parameter": parameter.name,
         "key": parameter.key,
         "quantity": parameter.name if parameter.power == 1 else parameter.key,
-        "distribution": prior.spec.name,
-        "arguments": prior.spec.values,
+        "distribution": spec.name,
+        "arguments": spec.values,
         "is_default": parameter.is_default,
         "truncated_to": [x if math.isfinite(x) else None for x in (prior.lower, prior.upper)]
         * prior.is_truncated,

@@ -14,7 +14,9 @@ from typing import Any, Self
 import numpy as np
 
 from naismith.arrays import BLOCK_CELLS, Array, blocks
+from naismith.config.priors import PriorSpec
 from naismith.data.design import Design, Predictors
+from naismith.model.default_priors import DefaultPrior
 from naismith.model.families import Family
 from naismith.model.latent import LatentTerm
 from naismith.model.likelihood import add_totals, fill_scores
@@ -35,7 +37,25 @@ class Model(Target):
     fixed_coefficients: tuple[Parameter, ...]
     base: Array
     mapping: Array
-    spread: float  # the response's scale, which sets the default priors
+    defaults: DefaultPrior
+
+    @property
+    def spread(self) -> float:
+        """The response's scale, which sets the default priors."""
+        return self.defaults.spread
+
+    @property
+    def coefficient_priors(self) -> list[PriorSpec]:
+        """As users read them: a default slope's is its margin of their joint Normal."""
+        specs = [parameter.prior.spec for parameter in self.coefficients]
+        own = [j for j, p in enumerate(self.coefficients) if p.is_default and p.key == "slopes"]
+        rows = [self.design.names.index(self.coefficients[j].name) for j in own]
+        means, sds = np.array([specs[j].values for j in own]).reshape(-1, 2).T
+        for j, weights in zip(own, self.mapping[np.ix_(rows, own)], strict=True):
+            sd = float(np.linalg.norm(weights * sds))
+            mean = float(weights @ means)
+            specs[j] = PriorSpec("normal", (mean if abs(mean) > 1e-9 * sd else 0.0, sd))
+        return specs
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:

@@ -31,6 +31,10 @@ class Change:
             return _widened(spec, self.value)
         return PriorSpec(spec.name, tuple((spec.arguments | {argument: self.value}).values()))
 
+    def restates(self, key: str, name: str, spec: PriorSpec) -> bool:
+        """Whether it gives this prior a number of its own, rather than a multiple of its width."""
+        return _settings(key, name, spec, self.fixes).get(self.setting, WIDTH) != WIDTH
+
     def affects(self, model: Model) -> bool:
         return any(self(p.key, p.name, p.prior.spec) != p.prior.spec for p in _stated(model))
 

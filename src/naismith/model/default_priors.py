@@ -1,0 +1,106 @@
+"""The default prior of the coefficients: Zellner's (1986) g-prior, at a weakly informative scale.
+
+It is a prior on the fitted values, and not on the columns that happen to spell them. So neither a
+predictor's origin nor its units can matter, and correlated columns can have large opposite effects.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from naismith.arrays import Array, evenly, triangle
+from naismith.data.design import INTERCEPT, Design
+from naismith.model.families import Family
+
+WIDTH = 2.5
+_SCORING_STEPS, _SCORING_ROWS, _SCORING_WORK = 30, 20_000, 2e8
+_DOUBT = 1.5  # standard errors
+
+
+@dataclass(frozen=True)
+class IndependentForm:
+    """β = mapping · w, where the w are independent. A stated coefficient is its own w."""
+
+    mapping: Array
+    means: Array  # of each default w
+    sds: Array
+
+
+@dataclass(frozen=True)
+class DefaultPrior:
+    design: Design
+    family: Family
+    spread: float
+
+    def independent_form(self, is_default: Array) -> IndependentForm:
+        """A default w is the coefficient of what its column adds to the default ones before it."""
+        names, count = self.design.names, len(self.design.names)
+        forward, means, sds = np.eye(count), np.zeros(count), np.ones(count)
+        if not is_default.any():
+            return IndependentForm(forward, means, sds)
+        is_intercept = np.array([name == INTERCEPT for name in names])
+        ones, columns = self._compressed[:, 0], self._compressed[:, 1:]
+        centre, scale = self.family.centre(self.design), self._scale
+        if is_intercept.any():
+            forward[is_intercept & is_default] = columns[0] / ones[0]  # at the predictors' means
+            means[is_intercept], sds[is_intercept] = centre, WIDTH * scale
+            rows = len(self.design.x)
+            ones, columns = ones[1:], columns[1:] * np.sqrt(rows / max(rows - 1, 1))
+        own, stated = (np.flatnonzero(side & ~is_intercept) for side in (is_default, ~is_default))
+        q, upper = np.linalg.qr(columns[:, own])
+        if np.linalg.norm(ones - q @ (q.T @ ones)) > 1e-8:  # no columns stand in for the intercept
+            centre, scale = 0.0, float(np.hypot(scale, centre))
+        if count < len(self.design.x):
+            lengths = np.diag(upper)
+            forward[np.ix_(own, own)] = upper / lengths[:, None]
+            forward[np.ix_(own, stated)] = q.T @ columns[:, stated] / lengths[:, None]
+            means[own] = centre * (q.T @ ones) / lengths + 0.0
+        else:  # the rows cannot tell the columns apart, so each is scaled alone
+            lengths = np.linalg.norm(columns[:, own], axis=0)
+            lengths[lengths <= 1e-12 * np.linalg.norm(self._compressed[:, 1 + own], axis=0)] = 1
+            means[own] = centre * np.linalg.lstsq(columns[:, own] / lengths, ones)[0] / lengths
+        sds[own] = WIDTH * scale / np.abs(lengths)
+        order = np.concatenate([np.flatnonzero(is_intercept), own, stated])
+        mapping, square = np.empty((count, count)), np.ix_(order, order)
+        mapping[square] = solve_triangular(forward[square], np.eye(count))
+        return IndependentForm(mapping, means, sds)
+
+    @cached_property
+    def _compressed(self) -> Array:
+        """A few rows with the mean squares and products of a column of ones and the design."""
+        rows = len(self.design.x)
+        return triangle(np.ones(rows), self.design.x) / np.sqrt(rows)
+
+    @cached_property
+    def _scale(self) -> float:
+        """A response bounds its own fitted values, but a link lets them spread without limit."""
+        if self.family.link == "identity":
+            return self.spread
+        return max(self.spread, self._evident_spread())
+
+    def _evident_spread(self) -> float:
+        """The root mean square of the linear predictor's deviations that the data clearly show.
+
+        Each principal direction of the maximum-likelihood fit counts for what it has beyond
+        `_DOUBT` standard errors. Under separation those are huge, and it counts for nothing.
+        """
+        family, (n, p) = self.family, self.design.x.shape
+        design = self.design.take(
+            evenly(np.arange(n), int(min(_SCORING_ROWS, _SCORING_WORK / p**2)))
+        )
+        if len(design.x) < 3 * p:
+            return 0.0
+        q = np.linalg.qr(design.x)[0] * np.sqrt(len(design.x))
+        given = [design.known] * family.uses_known + [h.start for h in family.hyperparameters]
+        start, w = family.centre(self.design) + design.offset, np.zeros(p)
+        for _ in range(_SCORING_STEPS):
+            arguments = design.y, start + q @ w, *given
+            sizes, axes = np.linalg.eigh((q.T * family.information(*arguments)) @ q)
+            sizes = np.maximum(sizes, 1e-10 * sizes.max() + 1e-100)
+            step = axes @ (family.score(*arguments) @ q @ axes / sizes)
+            w += step / max(1, np.linalg.norm(step) / (1 + np.linalg.norm(w)))
+            if (step @ axes) ** 2 @ sizes < 1e-4:
+                return float(np.linalg.norm(np.maximum(np.abs(w @ axes) - _DOUBT / sizes**0.5, 0)))
+        return 0.0
