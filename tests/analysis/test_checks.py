@@ -32,6 +32,26 @@ def test_a_missing_square_fails_the_check_of_curvature():
     assert not failed("y ~ x + I(x ** 2)", frame, "normal")
 
 
+def wide(seed):
+    """1,000 rows of noise on 100 coefficients."""
+    frame = pd.DataFrame(np.random.default_rng(seed).standard_normal((1000, 100))).add_prefix("x")
+    return f"x0 ~ {' + '.join(frame.columns[1:])}", frame
+
+
+def test_many_coefficients_leave_the_replicates_as_wide_as_the_data():
+    fits = [naismith.fit(*wide(seed), family="normal", target_ess=400) for seed in range(3)]
+    found = pd.concat(fit.checks() for fit in fits)
+    assert found["passes"].all()
+    iqr = found.query("statistic == 'iqr'")
+    exact = 2 * stats.norm.ppf(0.75)  # plain replicates have √1.2 times this
+    assert iqr[["lower", "upper"]].to_numpy().mean() == pytest.approx(exact, rel=0.04)
+
+
+def test_many_coefficients_do_not_hide_skewed_errors():
+    formula, frame = wide(1)
+    assert "residual_skew" in failed(formula, frame.assign(x0=np.exp(frame["x0"] / 2)), "normal")
+
+
 @pytest.mark.parametrize(
     ("priors", "reason"),
     [({"slopes": "flat"}, "improper"), ({"omega": "gamma(0.01, 0.01)"}, "too vague"), ({}, "")],

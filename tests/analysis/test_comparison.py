@@ -5,7 +5,7 @@ from support.models import build, line
 
 from naismith.analysis.comparison import Scores, compare
 from naismith.analysis.evidence import evidence
-from naismith.analysis.sensitivity import along_grid, power_scaling
+from naismith.analysis.sensitivity import along_grid
 from naismith.fitting.posterior import Posterior
 from naismith.model.variations import grid
 
@@ -42,9 +42,3 @@ def test_reweighted_grid_points_match_refits():
         assert point.summaries["x"]["mean"] == pytest.approx(draws.mean(), abs=0.1 * draws.std())
         assert point.summaries["x"]["sd"] == pytest.approx(draws.std(), rel=0.1)
         assert point.evidence.log_evidence == pytest.approx(evidence(refit).log_evidence, abs=0.04)
-
-
-@pytest.mark.parametrize(("sd", "diagnosis"), [(100, "insensitive"), (0.001, "mostly the prior")])
-def test_power_scaling_finds_a_prior_that_decides(sd, diagnosis):
-    fit = Posterior.fit(*build("y ~ x", line(), priors={"slopes": f"normal(0, {sd})"}), 1)
-    assert power_scaling({"m": fit}).set_index("parameter").loc["x", "diagnosis"] == diagnosis

@@ -10,7 +10,9 @@ from support.models import assert_moments, build, line, on_grid
 
 import naismith
 from naismith import ConvergenceError, InputError
+from naismith.fitting.diagnostics import r_hat_limit, worst_r_hat
 from naismith.fitting.posterior import Posterior
+from naismith.samplers.independence import Independence
 from naismith.threads import using_cores
 
 TWO_CLUMPS = np.concatenate([np.linspace(-0.4, 0.4, 6) - 10, np.linspace(-0.5, 0.5, 6) + 10])
@@ -118,3 +120,33 @@ def test_more_predictors_than_rows_under_heavy_tails():
     assert gaps.abs().max() < 0.15
     assert heavy.evidence().log_evidence == pytest.approx(exact.evidence().log_evidence, abs=0.04)
     assert heavy.loo().elpd == pytest.approx(exact.loo().elpd, abs=0.3)
+
+
+@pytest.mark.parametrize(("draws", "values"), [(25, 20_000), (100, 5000), (1000, 50)])
+def test_many_latent_values_fail_only_if_one_is_stuck(draws, values):
+    found = np.random.default_rng(1).standard_normal((4, draws, values))
+    limit = r_hat_limit(4, draws, values)
+    assert worst_r_hat(found)[1] < limit
+    found[:2, :, 7] += 8
+    place, r_hat = worst_r_hat(found)
+    assert place == 7 and r_hat > limit
+
+
+@pytest.mark.parametrize("stuck_until", [600, np.inf])
+def test_chains_grow_until_their_latent_values_agree(monkeypatch, stuck_until):
+    right = Independence.draws
+
+    def stuck(self, position, states, most, rng):
+        draws = right(self, position, states, most, rng)
+        if len(states) < stuck_until:
+            draws[:, -1] = rng.normal() + 0.01 * draws[:, -1]
+        return draws
+
+    monkeypatch.setattr(Independence, "draws", stuck)
+    frame = line().assign(g=list("abcde") * 6)
+    model, settings = build("y ~ x + (1 | g)", frame, target_ess=400, max_draws=2000)
+    fit = Posterior.fit(model, settings, 1)
+    assert fit.run.states.shape[1] >= min(stuck_until, 2000)
+    assert ["R-hat for the value of g at e" in p for p in fit.problems] == [True] * (
+        stuck_until > 2000
+    )

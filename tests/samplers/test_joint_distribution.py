@@ -2,7 +2,7 @@
 
 Draw θ from the prior and y given θ, then run the sampler from θ. If each step keeps the posterior,
 the result has the joint distribution of (θ, y) again: θ follows its prior, and fits y no better
-and no worse than before.
+and no worse than before. Standing still keeps it too, so each parameter must also travel.
 """
 
 from dataclasses import replace
@@ -21,6 +21,7 @@ from naismith.samplers.metropolis import Metropolis
 from naismith.samplers.mixture import Component, Mixture
 
 REPLICATES, STEPS, LEVEL = 600, 25, 1e-3
+LEAST_TRAVEL = 0.05  # in quantiles of the prior; a fresh draw from it would travel a third
 NORMALS = {"intercept": "normal(0.5, 1)", "slopes": "normal(0, 1)"}
 CONJUGATE = NORMALS | {"omega": "gamma(3, 3)"}
 ODD = {"intercept": "student_t(4, 0, 1)", "slopes": "half_normal(1)", "sigma": "lognormal(0, 0.5)"}
@@ -30,8 +31,8 @@ def least_p_value(family, priors, make):
     frame = line(5).assign(y=[0, 1, 1, 0, 1])
     formula = "prop(y, 4) ~ x" if family == "binomial" else "y ~ x"
     model, rng = build(formula, frame, family=family, priors=priors)[0], np.random.default_rng(7)
-    ends, gains = [], []
-    for start in model.prior_draws(REPLICATES, rng)[:, None]:
+    starts, ends, gains = model.prior_draws(REPLICATES, rng), [], []
+    for start in starts[:, None]:
         y = model.family.simulate(rng, *model.at(start)[1:])[0]
         twin, states = (
             replace(model, design=replace(model.design, y=y)),
@@ -41,6 +42,9 @@ def least_p_value(family, priors, make):
         sampler.draw(sampler.start(twin.points(start, rng)[0], 0, rng), states, rng)
         ends.append(states[-1])
         gains.append(np.diff(twin.log_likelihood(np.vstack([start, states[-1:]])))[0])
+    travel = stats.rankdata(np.vstack([starts, ends]), axis=0).reshape(2, REPLICATES, -1)
+    if np.abs(travel[1] - travel[0]).mean(axis=0)[model.free].min() < LEAST_TRAVEL * 2 * REPLICATES:
+        return 0.0
     fresh = model.prior_draws(20 * REPLICATES, rng)
     tests = [stats.ks_2samp(np.array(ends)[:, j], fresh[:, j]) for j in model.free]
     return min(test.pvalue for test in [*tests, stats.wilcoxon(gains)])
@@ -126,6 +130,26 @@ def without_the_proposal_density(model):
 )
 def test_a_broken_conditional_is_caught(family, make):
     assert least_p_value(family, CONJUGATE, make) < LEVEL
+
+
+@pytest.mark.parametrize("steps", [[0, 0, 0], [0.5, 0, 0.5], [1e-4, 1e-4, 1e-4]], ids=str)
+def test_a_sampler_that_stands_still_is_caught(steps):
+    class Still:
+        def __init__(self, model):
+            self.twin = model
+
+        def start(self, point, warmup, rng):
+            return point
+
+        def draw(self, position, states, rng):
+            """Each move is a valid Metropolis step, of these sizes."""
+            for state in states:
+                points = np.array([position, position + steps * rng.standard_normal(3)])
+                found, density = self.twin.evaluate(points)
+                chosen = int(density[1] - density[0] > -rng.standard_exponential())
+                position, state[:] = points[chosen], found[chosen]
+
+    assert least_p_value("normal", CONJUGATE, Still) < LEVEL
 
 
 def test_broken_polya_gamma_draws_are_caught(monkeypatch):

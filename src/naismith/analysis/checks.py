@@ -1,6 +1,6 @@
 """Prior and posterior predictive checks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from scipy import stats
 
 from naismith.analysis.evidence import improper_priors
 from naismith.analysis.loo import Loo
+from naismith.analysis.overfitting import deflated
 from naismith.analysis.statistics import STATISTICS, DataSets, bins_of, quantiles
 from naismith.arrays import Array, evenly
 from naismith.errors import listed
@@ -45,18 +46,17 @@ def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
     draws = pool[rng.integers(len(pool), size=_replicates(model, rows))]
     y, eta, *given = model.at(draws, rows)
     fitted = loo.pointwise["fitted"].to_numpy()[rows]
-    observed = DataSets(y[None], fitted)
-    if isinstance(model.family, Discrete):
-        moments = (
-            model.family.expected(eta, known),
-            np.fmax(model.family.variance(eta, *given), 1e-300),
-        )
-        observed = DataSets(
-            y[None],
-            loo.pointwise["loo_fitted" if model.terms else "fitted"].to_numpy()[rows] / known,
-            *moments,
-        )
-    replicated = replace(observed, values=model.family.simulate(rng, eta, *given))
+    if model.family.is_discrete:
+        fitted = loo.pointwise["loo_fitted" if model.terms else "fitted"].to_numpy()[rows] / known
+
+    def data_sets(values: Array, eta: Array) -> DataSets:
+        family, variance = model.family, None
+        if isinstance(family, Discrete):
+            variance = np.fmax(family.variance(eta, *given), 1e-300)
+        return DataSets(values, fitted, family.expected(eta, known), variance)
+
+    observed, eta = data_sets(y[None], eta), deflated(model, draws, rows, eta)
+    replicated = data_sets(model.family.simulate(rng, eta, *given), eta)
     table = _table(model, observed, replicated, interval)
     table.loc[len(table)] = _uniformity(loo.pointwise["pit"].to_numpy(), interval)
     curves = [
@@ -113,15 +113,16 @@ def _table(model: Model, observed: DataSets, replicated: DataSets, interval: flo
         if has_fit >= statistic.needs_fit and has_trend >= statistic.needs_trend:
             real, simulated = statistic.compute(observed), statistic.compute(replicated)
             ends = np.quantile(simulated, [(1 - interval) / 2, (1 + interval) / 2])
-            above, below = np.mean(simulated >= real), np.mean(simulated <= real)
-            rows.append(
-                (name, real.mean(), *ends, (1 + above - below) / 2, 2 * min(above, below) >= LEVEL)
-            )
+            p = (1 + np.mean(simulated >= real) - np.mean(simulated <= real)) / 2
+            rows.append((name, real.mean(), *ends, p, LEVEL / 2 <= p <= 1 - LEVEL / 2))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _uniformity(pit: Array, interval: float) -> list[object]:
-    """Kolmogorov and Smirnov's test that the leave-one-out PIT values are uniform."""
+    """Kolmogorov and Smirnov's test that the leave-one-out PIT values are uniform.
+
+    It is one-sided: fitted parameters make the values more even than chance would.
+    """
     test = stats.ks_1samp(pit, stats.uniform.cdf)
     ends = stats.kstwo.ppf([(1 - interval) / 2, (1 + interval) / 2], len(pit))
     return ["loo_pit", test.statistic, *ends, test.pvalue, test.pvalue >= LEVEL]

@@ -53,18 +53,29 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
     """Quantiles of the correlation between two rows that share a level of one grouping.
 
     It is the share of the variance of that grouping and those that it is nested in,
-    on the linear predictor's scale.
+    on the linear predictor's scale. A draw whose errors have no variance counts as 0, its limit.
+    There is none if most draws are such, or if the data cannot tell the grouping from the noise.
     """
     model, states, rows = posterior.model, evenly(posterior.run.pooled, 4000), []
     variances = {term: hyper[0] ** 2 for term, _, hyper in model.latent(states)}
-    if groups := [term for term in variances if isinstance(term.structure, Groups)]:
-        total = sum(variances.values()) + _noise_variance(model, states)
+    groups = [t for t in variances if isinstance(t.structure, Groups) and _is_identified(model, t)]
+    if groups and np.isfinite(noise := _noise_variance(model, states)).mean() > 0.5:
+        total = sum(variances.values()) + noise
         levels = np.arange(1, 200) / 200
         for term in groups:
             shared = [other for other in variances if _is_within(model, term, other)]
             values = np.quantile(sum(variances[other] for other in shared) / total, levels)
             rows += [(term.structure.name, *pair) for pair in zip(levels, values, strict=True)]
     return pd.DataFrame(rows, columns=CORRELATION_COLUMNS)
+
+
+def _is_identified(model: Model, term: LatentTerm) -> bool:
+    """With one row to a level, only noise of a known size can be told from the levels' spread."""
+    if np.bincount(model.design.codes[:, model.terms.index(term)]).max() > 1:
+        return True
+    own = model.hyperparameters[: len(model.family.hyperparameters)]
+    is_binary = model.family.link == "logit" and model.design.known.max() == 1
+    return not is_binary and all(p.is_fixed or p.name == "nu" for p in own)
 
 
 def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
@@ -93,6 +104,9 @@ def variogram(posterior: Posterior, values: pd.DataFrame, interval: float) -> pd
         if not model.family.is_discrete:
             samples = table["unpooled"].to_numpy()[None, sites]
             nugget = _noise_variance(model, draws) * np.mean(1 / table["count"].to_numpy()[sites])
+            # Where the errors have no variance, the one that these rows show stands in.
+            shown = (table["unpooled"] - table["mean"]) ** 2 + table["sd"] ** 2
+            nugget[np.isinf(nugget)] = shown.iloc[sites].mean()
         distances = pdist(term.sites[sites])
         halves = np.mean([pdist(sample[:, None], "sqeuclidean") / 2 for sample in samples], axis=0)
         bins = (distances / distances.max() * 2 * _VARIOGRAM_BINS).astype(int)

@@ -9,7 +9,7 @@ from scipy import special
 
 from naismith.analysis.evidence import log_normaliser
 from naismith.analysis.group_integrals import GroupIntegrals
-from naismith.analysis.weights import GOOD_K, USABLE_K, smoothed
+from naismith.analysis.weights import GOOD_K, smoothed, usable_k
 from naismith.arrays import BLOCK_CELLS, Array, blocks, evenly
 from naismith.data.structures import Groups
 from naismith.fitting.diagnostics import mcse
@@ -27,7 +27,10 @@ _FIRST_PASS_DRAWS, _SMOOTHED_ROWS, _SETTLED_SD = 400, 1000, 0.2
 _REPAIR_ERROR = 0.02
 _CAVITY_CELLS, _CAVITY_WORK, _GROUP_DRAWS = 10_000_000, 5e10, 1000
 _LOW_LEVERAGE = 0.35  # a row's leverage is about the Pareto k that its weights will have
-_PER_ROW = ["elpd_loo", "error", "loo_fitted", "cdf", "pareto_k", "lpd", "fitted", "weight"]
+_PER_ROW = [
+    *("elpd_loo", "error", "loo_fitted", "cdf", "pareto_k", "k_limit"),
+    *("lpd", "fitted", "weight"),
+]
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,8 @@ def _integrated(posterior: Posterior) -> pd.DataFrame:
         (y, eta, *given), variance = model.at(draws, rows), variances[:, rows]
         found = family.blurred(y, means[:, rows], variance, *given)
         expected = family.expected(means[:, rows], known[rows])
-        spread = np.median(variance + family.noise_variance(eta, *given), axis=0) ** 0.5
+        noise = given[0] ** 2 if family.heavy_tailed else family.noise_variance(eta, *given)
+        spread = np.median(variance + noise, axis=0) ** 0.5
         ratio = (variance * family.information(y, eta, *given)).mean(axis=0)
         left_out = _reweighted(found[0], expected, found[1], least_sd)
         in_sample = _in_sample(model, draws, rows)[2]
@@ -136,14 +140,15 @@ def _without_approximation(
     model = posterior.model
     is_grouped = all(isinstance(term.structure, Groups) for term in model.terms)
 
-    def replace(rows: Array, values: Array, worst_k: float) -> None:
-        is_usable = values[:, _PER_ROW.index("pareto_k")] <= worst_k
+    def replace(rows: Array, values: Array, worst_k: float = np.inf) -> None:
+        k, limit = (values[:, _PER_ROW.index(name)] for name in ("pareto_k", "k_limit"))
+        is_usable = k <= np.minimum(limit, worst_k)
         frame.loc[rows[is_usable], _PER_ROW[: values.shape[1]]] = values[is_usable]
         frame.loc[rows[is_usable], "loo_method"] = "psis"
 
     rows = np.flatnonzero(frame["leverage"] < _LOW_LEVERAGE / (1 + is_grouped))
     many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // len(frame)))
-    replace(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else USABLE_K)
+    replace(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
     if not is_grouped:
         return
     draws, rows = evenly(draws, _GROUP_DRAWS), np.flatnonzero(frame["loo_method"] != "psis")
@@ -160,7 +165,7 @@ def _without_approximation(
     batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
     parts = np.split(rows, np.flatnonzero(np.diff(batches)) + 1)
     if len(rows):
-        replace(rows, np.concatenate(in_parallel(integrated, parts)), USABLE_K)
+        replace(rows, np.concatenate(in_parallel(integrated, parts)))
 
 
 def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, Array, list[Array]]:
@@ -188,19 +193,20 @@ def _direct(model: Model, draws: Array, rows: slice) -> tuple[Array, Array]:
     variance = np.einsum("ij,ij->j", log_likelihood, log_likelihood) / (len(draws) - 1)
     loo_fitted = fitted - np.einsum("ij,ij->j", log_likelihood, expected) / len(draws)
     error, k = np.sqrt(variance / len(draws)), np.zeros(len(mean))
-    columns = mean - variance / 2, error, loo_fitted, cdf, k, mean + variance / 2, fitted, weight
-    return np.column_stack(columns), np.sqrt(variance)
+    left_out = mean - variance / 2, error, loo_fitted, cdf, k, np.full_like(k, usable_k(len(draws)))
+    return np.column_stack([*left_out, mean + variance / 2, fitted, weight]), np.sqrt(variance)
 
 
 def _reweighted(log_likelihood: Array, expected: Array, cdf: Array, least_sd: float) -> list[Array]:
-    """Each row's elpd, its error, expected value and CDF without that row, and the Pareto k."""
+    """Each row's elpd, its error, expected value and CDF without it, its Pareto k and k's limit."""
     log_weights, k = special.log_softmax(-log_likelihood, axis=0), np.zeros(cdf.shape[1])
     for row in np.flatnonzero(log_likelihood.std(axis=0) > least_sd):
         log_weights[:, row], k[row] = smoothed(-log_likelihood[:, row])
     weights = np.exp(log_weights)
     elpd = special.logsumexp(log_weights + log_likelihood, axis=0)
     error = np.linalg.norm(np.exp(log_weights + log_likelihood - elpd) - weights, axis=0)
-    return [elpd, error, (weights * expected).sum(axis=0), (weights * cdf).sum(axis=0), k]
+    means = [(weights * values).sum(axis=0) for values in (expected, cdf)]
+    return [elpd, error, *means, k, np.full_like(k, usable_k(len(weights)))]
 
 
 def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
@@ -210,10 +216,10 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
     reach a far-out row, it is found instead as the ratio of the two fits' marginal likelihoods.
     """
     model, k = posterior.model, frame["pareto_k"]
-    frame.loc[k > USABLE_K, "loo_method"] = "unreliable"
-    is_doubtful = (k > GOOD_K) | (frame["error"] > 2.5 * _REPAIR_ERROR)
-    if _integrates(posterior):  # these refits are dear, and no more accurate than a usable k
-        is_doubtful = k > USABLE_K
+    is_doubtful = k > frame["k_limit"]
+    frame.loc[is_doubtful, "loo_method"] = "unreliable"
+    if not _integrates(posterior):  # those refits are dear, and no more accurate than a usable k
+        is_doubtful |= (k > GOOD_K) | (frame["error"] > 2.5 * _REPAIR_ERROR)
     rows = k[is_doubtful].sort_values(ascending=False).index
     if rows.empty or len(frame) == 1 or not posterior.affordable_refits:
         return

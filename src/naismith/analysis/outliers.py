@@ -21,7 +21,7 @@ COLUMNS = [
 ]
 WITHOUT_COLUMNS = [
     *("model", "parameter", "mean", "sd", "mcse_mean", "mean_without", "sd_without"),
-    *("lower_without", "upper_without", "mcse_without", "shift_in_sds"),
+    *("lower_without", "upper_without", "mcse_without", "shift_in_sds", "rows_left_out"),
 ]
 _SMALLEST_TAIL = 1e-15  # an upper tail cannot be told from zero below this
 _BULK = 2.75  # robust sds; rows further out are kept out of the scale
@@ -77,14 +77,14 @@ def _leverage(x: Array) -> Array:
 
 
 def without_rows(
-    posteriors: Mapping[str, Posterior], flagged: Collection[int], interval: float
+    posteriors: Mapping[str, Posterior], flagged: Mapping[str, Collection[int]], interval: float
 ) -> pd.DataFrame:
-    """Refit every model without the rows that any of them flagged, under unchanged priors."""
+    """Refit each model without the rows that it flagged, under unchanged priors."""
     rows = []
-    for name, posterior in posteriors.items() if flagged else ():
+    for name, posterior in posteriors.items():
         model = posterior.model
-        keep = ~np.isin(model.design.rows, list(flagged))
-        if not keep.any() or (model.terms and not posterior.affordable_refits):
+        keep = ~np.isin(model.design.rows, list(flagged[name]))
+        if keep.all() or not keep.any() or (model.terms and not posterior.affordable_refits):
             continue
         if (rest := posterior.refit(model.on_rows(keep), "without outliers")) is None:
             continue
@@ -103,6 +103,7 @@ def without_rows(
                     *found.values(),
                     mcse(after),
                     shift,
+                    len(flagged[name]),
                 )
             )
     return pd.DataFrame(rows, columns=WITHOUT_COLUMNS)

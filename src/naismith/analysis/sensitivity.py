@@ -1,4 +1,4 @@
-"""How the answers move with the priors: along a grid, and under power-scaling."""
+"""How the answers move along a grid of priors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,20 +6,18 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from scipy import special
 
 from naismith.analysis.comparison import comparable
 from naismith.analysis.evidence import TARGET_ERROR, Evidence, evidence
-from naismith.analysis.weights import GOOD_K, USABLE_K, efficiency, smoothed, weighted_summary
-from naismith.arrays import Array, evenly
+from naismith.analysis.weights import GOOD_K, efficiency, is_usable, smoothed, weighted_summary
+from naismith.arrays import Array
 from naismith.config.model import ModelSettings
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
 from naismith.model.build import varied_model
 from naismith.model.densities import FIXED, KIND, LOWER, UPPER
 from naismith.model.model import Model
-from naismith.model.parameters import Parameter
 from naismith.model.variations import Change
 from naismith.samplers.exact import is_conjugate
 from naismith.threads import in_parallel
@@ -34,9 +32,6 @@ FACTOR_COLUMNS = [
     "error",
     "probability",
 ]
-POWER_COLUMNS = ["model", "parameter", "prior", "likelihood", "diagnosis"]
-POWER_THRESHOLD = 0.05  # Kallioinen et al. (2024)
-_ALPHAS, _POWER_WORK = (0.99, 1.01), 2e10
 _LEAST_EFFICIENCY = 0.5
 
 
@@ -103,7 +98,7 @@ def _reweighted(
     log_weights, k = smoothed(np.maximum(log_ratios, log_ratios.max() - 700))
     weights = np.exp(log_weights)
     share = efficiency(weights)
-    if (k > USABLE_K and share < 0.99) or share < 0.1:
+    if not is_usable(weights, k) or share < 0.1:
         return _UNAVAILABLE, False
     is_good, found = share > 0.99 or (k < GOOD_K and share > _LEAST_EFFICIENCY), None
     if baseline:
@@ -166,46 +161,3 @@ def bayes_factors(
                 result = log_factor, np.hypot(a.error, b.error), special.expit(log_factor)
                 rows.append((change.setting, change.value, one, other, *result))
     return pd.DataFrame(rows, columns=FACTOR_COLUMNS)
-
-
-def power_scaling(posteriors: Mapping[str, Posterior]) -> pd.DataFrame:
-    """How fast each marginal moves as the prior, or the likelihood, is raised to a power."""
-    rows = []
-    for name, posterior in posteriors.items():
-        model = posterior.model
-        states = evenly(posterior.run.draws, int(np.clip(_POWER_WORK / model.work, 1000, 4000)))
-        parts = model.log_prior(states), model.log_likelihood(states)
-        weights = [
-            [np.exp(smoothed((alpha - 1) * part)[0])[None] for alpha in _ALPHAS] for part in parts
-        ]
-        named = model.named(states[:, : len(model.parameters)])
-        for j, parameter in zip(model.free, model.free_names, strict=True):
-            if spread := np.ptp(draws := named[parameter]):
-                standard = ((draws - draws.min()) / spread)[None]
-                with np.errstate(all="ignore"):
-                    prior, likelihood = (
-                        float(
-                            np.nan_to_num(array_stats.power_scale_sense(standard, *pair, *_ALPHAS))
-                        )
-                        for pair in weights
-                    )
-                is_led = likelihood < POWER_THRESHOLD and _is_as_wide(
-                    model.parameters[j], states[:, j]
-                )
-                rows.append((name, parameter, prior, likelihood, _diagnosis(prior, is_led)))
-    return pd.DataFrame(rows, columns=POWER_COLUMNS)
-
-
-def _is_as_wide(parameter: Parameter, states: Array) -> bool:
-    """As its prior. Strong data can narrow a posterior a lot, yet look weak to power-scaling."""
-    quartiles = np.array([0.25, 0.75])
-    return parameter.prior.spec.is_proper and bool(
-        np.ptp(np.quantile(parameter.value(states), quartiles))
-        > 0.7 * np.ptp(parameter.prior.quantile(quartiles))
-    )
-
-
-def _diagnosis(prior: float, is_led: bool) -> str:
-    if prior < POWER_THRESHOLD:
-        return "insensitive"
-    return "mostly the prior" if is_led else "prior and data both matter"

@@ -16,7 +16,7 @@ class DataSets:
     """Data sets by rows, with what the model expects of them. Before the fit that is unknown."""
 
     values: Array
-    fitted: Array | None = None  # one for each row
+    fitted: Array | None = None  # one for each row, to sort them by
     expected: Array | None = None  # at the draw that each data set goes with
     variance: Array | None = None
 
@@ -25,8 +25,13 @@ class DataSets:
         return quantiles(self.values, [0, 0.25, 0.5, 0.75, 1])
 
     @cached_property
+    def residuals(self) -> Array:
+        """From each draw. Those from the fit itself are smaller in real data than in replicates."""
+        return self.values - self.expected
+
+    @cached_property
     def residual_spread(self) -> Array:
-        return quantiles(self.values - self.fitted, [0, 0.1, 0.5, 0.9, 1])
+        return quantiles(self.residuals, [0, 0.1, 0.5, 0.9, 1])
 
     @cached_property
     def residual_width(self) -> Array:
@@ -37,8 +42,8 @@ class DataSets:
     def thirds(self) -> Array:
         """The 10th, 50th and 90th percentiles of the residuals, in each third of the fit."""
         parts = np.array_split(np.argsort(np.asarray(self.fitted)), 3)
-        residuals = self.values - self.fitted
-        return np.stack([quantiles(residuals[:, part], [0.1, 0.5, 0.9]) for part in parts], axis=1)
+        each = [quantiles(self.residuals[:, part], [0.1, 0.5, 0.9]) for part in parts]
+        return np.stack(each, axis=1)
 
 
 def quantiles(data: Array, levels: list[float] | Array) -> Array:
@@ -74,7 +79,7 @@ def _curvature(data: DataSets) -> Array:
 def _calibration(data: DataSets) -> Array:
     """Hosmer and Lemeshow's sum of squared standardised errors, over bins of the fit."""
     assert data.fitted is not None and data.variance is not None
-    errors, bins = data.values - data.expected, bins_of(data.fitted)
+    errors, bins = data.residuals, bins_of(data.fitted)
     each = [errors[:, b].sum(axis=1) ** 2 / data.variance[:, b].sum(axis=1) for b in bins]
     return np.mean(each, axis=0)
 
@@ -86,8 +91,6 @@ class Statistic:
     needs_trend: bool = False  # fitted values that differ between rows
 
 
-# The residuals' statistics are shapes and ratios only: replicates scatter more widely about the
-# fit than its own data do.
 STATISTICS = {
     "mean": Statistic(lambda data: data.values.mean(axis=1)),
     "median": Statistic(lambda data: data.spread[2]),
@@ -95,9 +98,7 @@ STATISTICS = {
     "min": Statistic(lambda data: data.spread[0]),
     "max": Statistic(lambda data: data.spread[4]),
     "zeros": Statistic(lambda data: (data.values == 0).mean(axis=1)),
-    "dispersion": Statistic(
-        lambda d: ((d.values - d.expected) ** 2 / d.variance).mean(axis=1), True
-    ),
+    "dispersion": Statistic(lambda d: (d.residuals**2 / d.variance).mean(axis=1), True),
     "calibration": Statistic(_calibration, True, True),
     "residual_skew": Statistic(_skew, True),
     "residual_tails": Statistic(

@@ -6,9 +6,18 @@ from scipy import special
 
 from naismith.arrays import Array
 
-# Weights with a Pareto k under the first have a finite variance; past the second they are unusable.
-GOOD_K, USABLE_K = 0.5, 0.7
+GOOD_K = 0.5  # weights with a Pareto k under this have a finite variance
 _FLAT = 0.1  # log ratios with less range than this need no smoothing
+
+
+def usable_k(draws: int) -> float:
+    """The Pareto k past which this many draws give no reliable estimate (Vehtari et al. 2024)."""
+    return float(min(1 - 1 / np.log10(max(draws, 2)), 0.7))
+
+
+def is_usable(weights: Array, k: float) -> bool:
+    """Weights that are all but equal are safe, whatever the shape of their tail."""
+    return k <= usable_k(len(weights)) or efficiency(weights) > 0.99
 
 
 def smoothed(log_ratios: Array) -> tuple[Array, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.config.model import Sampling
-from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing
+from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing, r_hat_limit, worst_r_hat
 from naismith.fitting.landscape import Landscape
 from naismith.model.model import Model
 from naismith.model.randomness import stream, subseed
@@ -73,18 +73,24 @@ def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Samp
     length = settings.draws or min(first, limit)
     # One long stall understates the ESS badly, so dear chains grow in smaller steps.
     most_growth = 2 if landscape.draw_work > DEAR_DRAW else 8
+    thinned, most = None, most_kept(landscape, settings)
+
+    def whole(states: Array) -> Array:
+        return np.array(
+            in_parallel(lambda c: sampler.draws(positions[c], states[c], most, rngs[c]), chains)
+        )
+
     while True:
         states = extended(states, length)
         shortfall, problem = _shortfall(model, states, settings.required_ess)
-        hopeless = length >= _PATIENCE and length * shortfall > 10 * limit
-        if problem is None or length >= limit or hopeless:
+        is_last = length >= limit or (length >= _PATIENCE and length * shortfall > 10 * limit)
+        if model.terms and (problem is None or is_last):
+            thinned = whole(states)
+            if problem is None and (problem := _unmixed_values(model, thinned, length)):
+                shortfall = 2
+        if problem is None or is_last:
             break
         length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), most_growth)))
-    thinned, most = None, most_kept(landscape, settings)
-    if model.terms:
-        thinned = np.array(
-            in_parallel(lambda c: sampler.draws(positions[c], states[c], most, rngs[c]), chains)
-        )
     return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [], thinned)
 
 
@@ -111,6 +117,24 @@ def mixing_of(model: Model, states: Array) -> dict[str, Mixing]:
     """Of each free parameter that moved."""
     named = model.named(states)
     return {name: Mixing.of(named[name]) for name in model.free_names if np.ptp(named[name])}
+
+
+def _unmixed_values(model: Model, thinned: Array, length: int) -> str | None:
+    """A sentence, if the chains disagree about some latent value."""
+    (chains, draws, width), first = thinned.shape, len(model.parameters)
+    after = f"after {length:,} draws a chain"
+    if not np.isfinite(thinned).all():
+        return f"some latent values were not finite {after}"
+    if draws < 4:  # too few to split
+        return None
+    place, r_hat = worst_r_hat(thinned[..., first:])
+    if r_hat < (limit := r_hat_limit(chains, draws, width - first)):
+        return None
+    term, level = [(t.structure, level) for t in model.terms for level in t.structure.levels][place]
+    return (
+        f"the chains did not converge: {after}, R-hat for the value of {term.name} at {level} was "
+        f"{r_hat:.3f} (the worst of {width - first:,} latent values must be under {limit:.3f})"
+    )
 
 
 def _shortfall(model: Model, states: Array, required: int) -> tuple[float, str | None]:

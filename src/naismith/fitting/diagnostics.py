@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from scipy import stats
 
-from naismith.arrays import Array
+from naismith.arrays import Array, blocks
 
 R_HAT_LIMIT = 1.01
+_FALSE_FAILURES, _SUSPECTS = 1e-4, 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,31 @@ class Mixing:
     @property
     def ess(self) -> float:
         return min(self.ess_bulk, self.ess_tail)
+
+
+def worst_r_hat(values: Array) -> tuple[int, float]:
+    """The place and R-hat of the worst of many values, which are chains by draws by values.
+
+    Ranking them all would be slow, so the gaps between half-chains' means pick the suspects.
+    """
+    half, gaps = values.shape[1] // 2, np.zeros(values.shape[2])
+    for part in blocks(len(gaps), values[..., 0].size):
+        halves = values[:, : 2 * half, part].reshape(2 * len(values), half, -1)
+        total = halves.var(axis=(0, 1))
+        gaps[part] = halves.mean(axis=1).var(axis=0) / np.where(total > 0, total, np.inf)
+    suspects = [int(j) for j in np.argsort(gaps)[-_SUSPECTS:] if gaps[j]]
+    found = {j: Mixing.of(values[..., j]).r_hat for j in suspects}
+    return max(found.items(), key=lambda pair: pair[1], default=(0, 1.0))
+
+
+def r_hat_limit(chains: int, draws: int, values: int) -> float:
+    """What the worst of many values stays under, but for chance, if each meets R_HAT_LIMIT.
+
+    R-hat² - 1 is about an F ratio over a half-chain's effective size. Few draws add more noise.
+    """
+    halves, half = 2 * chains, draws // 2
+    ratio = stats.f.isf(_FALSE_FAILURES / values, halves - 1, halves * (half - 1))
+    return float(np.sqrt(1 + ratio * (R_HAT_LIMIT**2 - 1 + 1 / half)))
 
 
 def mcse(draws: Array, method: str = "mean", prob: float | None = None) -> float:

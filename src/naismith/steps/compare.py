@@ -11,11 +11,11 @@ from naismith.steps.loading import load_evidence, load_models, load_passed, load
 
 def run(job: Job) -> None:
     posteriors = load_passed(job, load_models(job))
-    scores, flagged = {}, set()
+    scores, flagged = {}, {}
     for name in posteriors:
         results, found = load_results(job, name), load_evidence(job, name)
         rows = results.table("outliers").sort_values("row")
-        flagged |= set(rows.loc[rows["outlier"], "row"])
+        flagged[name] = set(rows.loc[rows["outlier"], "row"])
         evidence = (found.log_evidence, found.error) if found else (math.nan, math.nan)
         scores[name] = Scores(
             rows["elpd_loo"].to_numpy(), results.record["loo"]["error"], *evidence

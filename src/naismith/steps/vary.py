@@ -1,6 +1,7 @@
 """Vary the priors of a study's models that passed their verdict."""
 
-from naismith.analysis.sensitivity import along_grid, bayes_factors, grid_table, power_scaling
+from naismith.analysis.power_scaling import power_scaling
+from naismith.analysis.sensitivity import along_grid, bayes_factors, grid_table
 from naismith.model.variations import grid
 from naismith.results import write_table
 from naismith.steps.job import Job
@@ -19,4 +20,5 @@ def run(job: Job) -> None:
     factors = bayes_factors(changes, points, {name: models[name] for name in posteriors})
     write_table(grid_table(changes, points), job.study_file("sensitivity.csv"))
     write_table(factors, job.study_file("bayes_factors.csv"))
-    write_table(power_scaling(posteriors), job.study_file("power_scaling.csv"))
+    scaled = power_scaling(posteriors, job.models, job["interval"])
+    write_table(scaled, job.study_file("power_scaling.csv"))

@@ -96,6 +96,12 @@ class StudentT(Continuous):
         sigma, nu = given
         return (nu + 1) / (nu + ((y - eta) / sigma) ** 2)
 
+    def noise_variance(self, eta: Array, *given: Array) -> Array:
+        """Infinite where ν is 2 or less."""
+        sigma, nu = given
+        with np.errstate(divide="ignore"):
+            return np.broadcast_to(sigma**2 * nu / np.maximum(nu - 2, 0), eta.shape)
+
     def precisions(self, rng: np.random.Generator, y: Array, eta: Array, *given: Array) -> Array:
         shape = 0.5 * (given[1] + 1)
         return self.information(y, eta, *given) * rng.gamma(shape, 1 / shape, eta.shape)

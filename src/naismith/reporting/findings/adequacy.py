@@ -44,10 +44,7 @@ def outliers(subject: Subject) -> Iterator[Finding]:
             yield Finding("Outliers", "No row is flagged.")
         return
     shifts = [found for model in subject.ranked if (found := _largest_shift(subject, model))]
-    if shifts:
-        sentences.append(
-            f"Leaving out every flagged row moves {listed(text for text, _ in shifts)}."
-        )
+    sentences += [text for text, _ in shifts]
     matters = any(size > NOTABLE_SHIFT for _, size in shifts)
     yield Finding("Outliers", " ".join(sentences), "caution" if matters else "note")
 
@@ -59,8 +56,10 @@ def _largest_shift(subject: Subject, model: ModelResults) -> tuple[str, float] |
         return None
     sizes = rows.set_index("parameter")["shift_in_sds"].abs()
     name = subject.parameter(model, str(sizes.idxmax()))
+    left_out = numbers.counted(int(rows["rows_left_out"].iloc[0]), "row")
     text = (
-        f"the coefficients{subject.under(model)} by up to {sizes.max():.1f} posterior sds ({name})"
+        f"Leaving out the {left_out} flagged{subject.under(model)} moves the coefficients by up to "
+        f"{sizes.max():.1f} posterior sds ({name})."
     )
     return text, float(sizes.max())
 

@@ -14,6 +14,9 @@ from naismith.reporting.subject import Subject
 
 # Below this, a gap in elpd says little, whatever its standard error (Sivula et al. 2020).
 SMALL_GAP = 4.0
+# On fewer rows the gap's standard error is unreliable, and the true one can be twice as large
+# (Sivula et al. 2020, and the loo package's glossary).
+FEW_ROWS = 100
 # Kass and Raftery's (1995) scale.
 WEAK_FACTOR = math.log(3)
 _THRESHOLDS = [WEAK_FACTOR, math.log(20), math.log(150)]
@@ -23,7 +26,7 @@ _MOST_RIVALS = 3
 
 
 def prediction(subject: Subject) -> Iterator[Finding]:
-    groups = _groups(subject)
+    groups, count = _groups(subject), subject.study.record["used_rows"]
     if len(groups) > 1:
         yield Finding(
             "Comparison",
@@ -33,16 +36,22 @@ def prediction(subject: Subject) -> Iterator[Finding]:
     for rows in groups.values():
         best, *rivals = rows.itertuples()
         if rivals and math.isfinite(best.elpd_se):
-            text = " ".join(_gap(best, rival) for rival in rivals[:_MOST_RIVALS])
+            text = " ".join(_gap(best, rival, count) for rival in rivals[:_MOST_RIVALS])
+            if count < FEW_ROWS and -rivals[-1].elpd_diff >= SMALL_GAP:
+                text += (
+                    f" With only {count} rows, a gap’s standard error is itself unreliable: "
+                    "the true one can be twice as large."
+                )
             yield Finding("Prediction", text, "answer")
 
 
-def _gap(best: Any, rival: Any) -> str:
+def _gap(best: Any, rival: Any, rows: int) -> str:
     gap, error = -rival.elpd_diff, math.hypot(best.elpd_error, rival.elpd_error)
-    spread = numbers.fixed(rival.diff_se, int(rival.diff_se < 100))
-    figures = f"{numbers.rounded(gap, max(error, 0.1))} ± {spread}"
-    figures = f"(a gap in leave-one-out elpd of {figures})"
-    outcomes = {_outcome(gap + way * ERRORS * error, rival.diff_se) for way in (-1, 1)}
+    spread = f" ± {numbers.fixed(rival.diff_se, int(rival.diff_se < 100))}"
+    if rival.diff_se < 0.1:
+        spread = ", with a standard error under 0.1"
+    figures = f"(a gap in leave-one-out elpd of {numbers.rounded(gap, max(error, 0.1))}{spread})"
+    outcomes = {_outcome(gap + way * ERRORS * error, rival.diff_se, rows) for way in (-1, 1)}
     if len(outcomes) > 1:
         return (
             f"The comparison of {best.model} with {rival.model} is left open: its Monte Carlo "
@@ -51,13 +60,15 @@ def _gap(best: Any, rival: Any) -> str:
     return outcomes.pop().format(best=best.model, rival=rival.model, figures=figures)
 
 
-def _outcome(gap: float, standard_error: float) -> str:
+def _outcome(gap: float, standard_error: float, rows: int) -> str:
     if gap < -SMALL_GAP:
         return "reversed"
     if gap < SMALL_GAP:
         return "The {best} and {rival} models predict new rows about equally well {figures}."
-    if gap < 2 * standard_error:
+    if gap < (4 if rows < FEW_ROWS else 2) * standard_error:
         return "The {best} model predicts better than the {rival}, but not beyond doubt {figures}."
+    if rows < FEW_ROWS:
+        return "The {best} model predicts new rows better than the {rival} {figures}."
     return "The {best} model predicts new rows clearly better than the {rival} {figures}."
 
 

@@ -29,17 +29,28 @@ def terms(subject: Subject) -> Iterator[Finding]:
 def _groups(
     subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
 ) -> tuple[str, str]:
-    found = model.table("correlations")
-    found = found[found["term"] == term["name"]]
-    levels = [0.5, (1 - subject.interval) / 2, (1 + subject.interval) / 2]
-    median, lower, upper = (
-        numbers.fixed(x, 2) for x in np.interp(levels, found["level"], found["value"])
-    )
     return "Groups", (
         f"The {term['levels']:,} levels of {subject.label(term['name'])} differ with a standard "
-        f"deviation of {scale}. Sharing one gives two rows a correlation of {median} "
-        f"({lower} to {upper})."
+        f"deviation of {scale}. {_correlation(subject, model, term['name'])}"
     )
+
+
+def _correlation(subject: Subject, model: ModelResults, term: str) -> str:
+    found, values = model.table("correlations"), model.table("latent")
+    found = found[found["term"] == term]
+    if found.empty and values.loc[values["term"] == term, "count"].max() == 1:
+        return (
+            "Each level has one row, so only the priors and the errors’ assumed shape tell this "
+            "spread from the rows’ own noise, and no correlation within a level is given."
+        )
+    if found.empty:
+        return "Errors with ν of 2 or less have no variance, so rows have no correlation to give."
+    levels = [0.5, (1 - subject.interval) / 2, (1 + subject.interval) / 2]
+    median, lower, upper = np.interp(levels, found["level"], found["value"])
+    text = f"Sharing one gives two rows a correlation of {median:.2f} ({lower:.2f} to {upper:.2f})."
+    if lower == 0 and model.record["heavy_tailed"]:
+        text += " It reaches 0 because ν may be 2 or less, where the errors have no variance."
+    return text
 
 
 def _sites(

@@ -1,10 +1,12 @@
 """Whether the priors matter: conclusions that flip along the grid, and how far estimates move."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from naismith.analysis.power_scaling import CONFLICT, LED
 from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
@@ -14,11 +16,16 @@ from naismith.results import ModelResults
 
 _DIRECTIONS = {1: "lies above zero", 0: "includes zero", -1: "lies below zero"}
 _MOST_FLIPS = 3
+NOTABLE_MOVE = 1.0  # posterior sds
+# What only drifts across a threshold has not flipped. A Bayes factor must change threefold, and the
+# end of an interval must move by this many posterior sds.
+_LEAST_MOVE = 0.25
 
 
 def sensitivity(subject: Subject) -> Iterator[Finding]:
     if (model := subject.leading) is None:
         return
+    yield from _conflicts(subject)
     grid = subject.study.table("sensitivity")
     own = grid[grid["model"] == model.name]
     flips = [*_factor_flips(subject), *_direction_flips(subject, model, own)]
@@ -27,16 +34,42 @@ def sensitivity(subject: Subject) -> Iterator[Finding]:
         sentences.append(f"{numbers.counted(len(flips) - _MOST_FLIPS, 'more conclusion')} flipped.")
     if not flips and (grid["method"] != "unavailable").any():
         sentences.append("No conclusion flips along the grid of priors.")
-    sentences += _largest_move(subject, model, own)
+    moved, size = _largest_move(subject, model, own)
+    sentences += moved
     power = subject.study.table("power_scaling")
-    led = power[(power["model"] == model.name) & (power["diagnosis"] == "mostly the prior")]
+    led = power[(power["model"] == model.name) & (power["diagnosis"] == LED)]
     if len(led):
         names = listed(subject.parameter(model, name) for name in led["parameter"])
         sentences.append(f"The prior, more than the data, decides {names}.")
     if len(missing := grid[grid["method"] == "unavailable"]):
         sentences.append(f"Some fits could not be made and are left out: at {_points(missing)}.")
     if sentences:
-        yield Finding("Priors", " ".join(sentences), "caution" if flips or len(led) else "note")
+        matters = flips or len(led) or size >= NOTABLE_MOVE
+        yield Finding("Priors", " ".join(sentences), "caution" if matters else "note")
+
+
+def _conflicts(subject: Subject) -> Iterator[Finding]:
+    power = subject.study.table("power_scaling")
+    for model in subject.ranked:
+        rows = power[(power["model"] == model.name) & (power["diagnosis"] == CONFLICT)]
+        sentences = [_conflict(subject, model, row) for row in rows[:_MOST_FLIPS].itertuples()]
+        if len(rest := rows["parameter"][_MOST_FLIPS:]):
+            names = listed(subject.parameter(model, name) for name in rest)
+            sentences.append(f"The same goes for {names}.")
+        if sentences:
+            yield Finding("Prior conflict", " ".join(sentences), "caution")
+
+
+def _conflict(subject: Subject, model: ModelResults, row: Any) -> str:
+    error, stated = (row.data_upper - row.data_lower) / 100, model.parameter(row.parameter)
+    return (
+        f"The stated prior for {subject.parameter(model, row.parameter)}{subject.under(model)} "
+        "conflicts with the data. Under default priors its median is "
+        f"{numbers.rounded(row.data_median, error)} "
+        f"({numbers.interval(row.data_lower, row.data_upper, 2 * error)}), far out in the stated "
+        "prior’s tail; under the stated priors it is "
+        f"{numbers.rounded(stated['median'], stated['mcse_median'])}."
+    )
 
 
 def _factor_flips(subject: Subject) -> Iterator[str]:
@@ -46,7 +79,9 @@ def _factor_flips(subject: Subject) -> Iterator[str]:
         evidence = rows.set_index("model")["log_evidence"]
         best = evidence.idxmax()
         for rival, points in factors[factors["model"] == best].groupby("against", sort=False):
-            baseline = int(evidence[best] - evidence[rival] > WEAK_FACTOR)
+            stated = evidence[best] - evidence[rival]
+            baseline = int(stated > WEAK_FACTOR)
+            points = points[(points["log_bayes_factor"] - stated).abs() > WEAK_FACTOR]
             ends = (points["log_bayes_factor"] + way * ERRORS * points["error"] for way in (-1, 1))
             low, high = (np.digitize(end, [-WEAK_FACTOR, WEAK_FACTOR]) - 1 for end in ends)
             for side, name in {-1: rival, 0: "neither", 1: best}.items():
@@ -65,7 +100,10 @@ def _direction_flips(subject: Subject, model: ModelResults, grid: pd.DataFrame) 
         rows, stated = grid[(grid["parameter"] == name) & (grid["sd"] > 0)], model.parameter(name)
         baseline, margin = int(_direction(stated, 0)), ERRORS * stated["mcse_interval"]
         is_sure = (_direction(rows, margin) != baseline) & (_direction(rows, -margin) != baseline)
-        if len(flipped := rows[is_sure]):
+        end = "lower" if stated["lower"] + stated["upper"] > 0 else "upper"
+        moves = (rows[["lower", "upper"]] - stated[["lower", "upper"]].astype(float)).abs()
+        is_far = (moves[end] if baseline else moves.max(axis=1)) > _LEAST_MOVE * stated["sd"]
+        if len(flipped := rows[is_sure & is_far]):
             yield (
                 f"The conclusion about {subject.parameter(model, name)} flips: its interval "
                 f"{_DIRECTIONS[baseline]} under the stated priors, but not at {_points(flipped)}."
@@ -76,20 +114,24 @@ def _direction(rows: pd.DataFrame | pd.Series, margin: float) -> np.ndarray:
     return np.asarray(rows["lower"] > margin, int) - np.asarray(rows["upper"] < -margin, int)
 
 
-def _largest_move(subject: Subject, model: ModelResults, grid: pd.DataFrame) -> list[str]:
-    rows = grid[grid["parameter"].isin(free_coefficients(model)) & (grid["sd"] > 0)]
+def _largest_move(
+    subject: Subject, model: ModelResults, grid: pd.DataFrame
+) -> tuple[list[str], float]:
+    """Of every estimate but ν, which nobody quotes and the data seldom pin down."""
+    names = [name for name in model.record["free"] + model.record["contrasts"] if name != "nu"]
+    rows = grid[grid["parameter"].isin(names) & (grid["sd"] > 0)]
     if rows.empty:
-        return []
+        return [], 0.0
     baseline = model.summary.loc[rows["parameter"]].set_axis(rows.index)
     moves = ((rows["mean"] - baseline["mean"]) / baseline["sd"]).abs()
     if moves.max() < 0.1:
-        return [f"No coefficient{subject.under(model)} moves by a tenth of its posterior sd."]
+        return [f"No estimate{subject.under(model)} moves by a tenth of its posterior sd."], 0.0
     worst = rows.loc[[moves.idxmax()]]
     return [
-        f"The coefficient that moves most{subject.under(model)} is "
+        f"The estimate that moves most{subject.under(model)} is "
         f"{subject.parameter(model, worst['parameter'].iloc[0])}, by {moves.max():.1f} "
         f"posterior sds at {_points(worst)}."
-    ]
+    ], float(moves.max())
 
 
 def _points(rows: pd.DataFrame) -> str:

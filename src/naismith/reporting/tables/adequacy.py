@@ -1,6 +1,7 @@
 """Outliers, predictive checks and power-scaling."""
 
 from naismith.analysis.checks import CHECKED_ROWS, LEVEL
+from naismith.analysis.power_scaling import CONFLICT
 from naismith.reporting import numbers
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import fixed, plain, rounded
@@ -36,6 +37,7 @@ def without_outliers(subject: Subject) -> Markdown:
         {
             "Model": row.model,
             "Parameter": subject.parameter(subject.study.models[row.model], row.parameter),
+            "Rows left out": f"{row.rows_left_out:,}",
             "Mean, all rows": rounded(row.mean, row.mcse_mean),
             "Mean, without": rounded(row.mean_without, row.mcse_without),
             "SD, all rows": plain(row.sd, 2),
@@ -44,7 +46,7 @@ def without_outliers(subject: Subject) -> Markdown:
         }
         for row in subject.study.table("without_outliers").itertuples()
     )
-    caption = "Each model refitted, under the same priors, without the rows that any model flags."
+    caption = "Each model refitted, under the same priors, without the rows that it flags."
     return table(rows, caption)
 
 
@@ -57,7 +59,7 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
                 plain(end, 2) for end in (row.lower, row.upper)
             ),
             "p": numbers.probability(
-                row.p_value, 3 if min(row.p_value, 1 - row.p_value) < 0.01 else 2
+                row.p_value, 4 if min(row.p_value, 1 - row.p_value) < 0.01 else 2
             ),
             "Outcome": "passes" if row.passes else "fails",
         }
@@ -65,11 +67,12 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
     )
     is_sampled = subject.study.record["used_rows"] > CHECKED_ROWS
     sample = f", replicating a random {CHECKED_ROWS:,} of the rows" * is_sampled
+    one_sided = f" LOO-PIT is one-sided, and fails only under {LEVEL}." * (kind == "Posterior")
     return table(
         rows,
         f"{kind} predictive checks{subject.under(model)}{sample}. "
         f"p is the share of replicates above the observed value; a check fails within {LEVEL / 2} "
-        "of 0 or 1.",
+        f"of 0 or 1.{one_sided}",
     )
 
 
@@ -80,8 +83,11 @@ def power_scaling(subject: Subject) -> Markdown:
         "strengthened. The prior matters above 0.05, and it leads if the likelihood is under that "
         "and the posterior is nearly as wide as the prior."
     )
+    if found[["prior", "likelihood"]].isna().to_numpy().any():
+        caption += " A score is withheld where its importance weights are unreliable or too dear."
     if len(found) > _MOST_SCALED:
-        found = found.nlargest(_MOST_SCALED, "prior")
+        found = found.assign(conflicts=found["diagnosis"] == CONFLICT)
+        found = found.sort_values(["conflicts", "prior"], ascending=False)[:_MOST_SCALED]
         caption += f" These are the {_MOST_SCALED} most sensitive to the prior."
     rows = (
         {

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from naismith.analysis.power_scaling import INSENSITIVE, UNRELIABLE
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import MISSING, fixed, plain, rounded
 from naismith.reporting.subject import Subject
@@ -85,6 +86,7 @@ def checklist_row(subject: Subject, model: ModelResults) -> dict[str, str]:
     """The checks that reporting guidelines ask for, each with its outcome."""
     power = subject.study.table("power_scaling")
     power = power[power["model"] == model.name]
+    power = power[power["diagnosis"] != UNRELIABLE]
     return {
         "Study": subject.study.name,
         "Model": model.name,
@@ -92,7 +94,7 @@ def checklist_row(subject: Subject, model: ModelResults) -> dict[str, str]:
         **_worst_mixing(model.record["runs"]),
         "Prior predictive": _share(model.table("prior_checks")["passes"]),
         "Posterior predictive": _share(model.table("checks")["passes"]),
-        "Sensitive to priors": _share(power["diagnosis"] != "insensitive"),
+        "Sensitive to priors": _share(power["diagnosis"] != INSENSITIVE),
         "Seeds on record": str(sum(len(run["seeds"]) for run in model.record["runs"])),
     }
 

@@ -127,13 +127,16 @@ def modes(subject: Subject, model: ModelResults) -> Markdown:
 
 
 def comparison(subject: Subject) -> Markdown:
+    def standard_error(value: float) -> str:
+        return "< 0.1" if 0 < value < 0.1 else fixed(value or None, 1)
+
     rows = (
         {
             "Model": row.model,
             "elpd": rounded(row.elpd_loo, max(row.elpd_error, 0.1)),
-            "SE": fixed(row.elpd_se, 1),
+            "SE": standard_error(row.elpd_se),
             "Gap to best": rounded(row.elpd_diff, max(row.elpd_error, 0.1)),
-            "SE of gap": fixed(row.diff_se, 1),
+            "SE of gap": standard_error(row.diff_se),
             "Log evidence": rounded(row.log_evidence, max(row.log_evidence_error, 0.001)),
             "Its error": plain(row.log_evidence_error, 1) if row.log_evidence_error else "exact",
             "Probability": numbers.probability(row.probability),
