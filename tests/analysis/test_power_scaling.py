@@ -95,3 +95,10 @@ def test_a_parameter_that_the_data_cannot_place_is_no_conflict():
     frame = pd.DataFrame({"y": line(12)["z"]})
     found = scaled("y ~ 1", frame, family="student_t", priors={"nu": "normal(500, 10)"})
     assert CONFLICT not in set(found["diagnosis"])
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_a_conflict_is_found_under_a_link(family):
+    frame = line(200).eval("y = y > 1").astype({"y": int})
+    found = scaled("y ~ x + z", frame, family=family, priors={"slopes": "normal(0, 0.05)"})
+    assert list(found.index[found["diagnosis"] == CONFLICT]) == ["x"]

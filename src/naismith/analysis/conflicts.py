@@ -10,7 +10,7 @@ from naismith.arrays import Array
 from naismith.config.model import ModelSettings, Priors
 from naismith.config.priors import PriorSpec
 from naismith.fitting.posterior import Posterior
-from naismith.model.build import varied_model
+from naismith.model.build import build_model
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.priors import Prior
@@ -28,7 +28,7 @@ def conflicts(posterior: Posterior, settings: ModelSettings) -> dict[str, Array]
     if not stated or not posterior.affordable_refits:
         return {}
     defaults = settings.model_copy(update={"priors": Priors(**_fixed(settings.priors.given))})
-    model = varied_model(posterior.model, defaults, lambda key, name, spec: spec)
+    model = build_model(posterior.model.design, defaults)
     if (alone := posterior.refit(model, "default priors")) is None:
         return {}
     widths = relative_widths(alone)
