@@ -1,7 +1,5 @@
 """Find whether a text file writes decimals with a point or a comma."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from naismith.data.columns import folded
@@ -10,23 +8,25 @@ from naismith.errors import InputError
 _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
-def decimal_mark(text: pd.DataFrame, wanted: Iterable[str]) -> str | None:
-    """The mark that a table of text uses throughout. None if each column must speak for itself."""
-    cells = [column.dropna().str.strip() for _, column in text.items()]
-    doubtful = [column.str.fullmatch(_MAY_GROUP_THOUSANDS) for column in cells]
+def decimal_mark(cells: pd.DataFrame, text: str, wanted: frozenset[str]) -> str | None:
+    """The mark that the cells of a text use throughout. None leaves it to each column."""
+    columns = [column for _, column in cells.items()]
     marks = [
-        mark
-        for mark in ".,"
-        if any(
-            (column.str.fullmatch(rf"[-+−]?\d*[{mark}]\d+([eE][-+]?\d+)?") & ~unsure).any()
-            for column, unsure in zip(cells, doubtful, strict=True)
-        )
+        mark for mark in ".," if mark in text and any(_shows(mark, column) for column in columns)
     ]
-    sought = set(map(folded, wanted))
-    for column, unsure in zip(cells, doubtful, strict=True) if not marks else ():
-        if folded(column.name) in sought and unsure.any():
+    for column in columns if not marks else ():
+        if folded(column.name) not in wanted:
+            continue
+        if len(unsure := column[column.str.fullmatch(_MAY_GROUP_THOUSANDS)]):
             raise InputError(
-                f"in column {column.name!r}, {column[unsure].iloc[0]!r} could have a decimal mark "
+                f"in column {column.name!r}, {unsure.iloc[0]!r} could have a decimal mark "
                 "or a thousands mark; set `decimal` to . or , as the file uses"
             )
     return marks[0] if len(marks) == 1 else None
+
+
+def _shows(mark: str, column: pd.Series) -> bool:
+    """Whether some number in the column can only have this as its decimal mark."""
+    marked = column[column.str.contains(mark, regex=False)]
+    numbers = marked[marked.str.fullmatch(rf"[-+−]?\d*[{mark}]\d+([eE][-+]?\d+)?")]
+    return not numbers.str.fullmatch(_MAY_GROUP_THOUSANDS).all()

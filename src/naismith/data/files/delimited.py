@@ -1,54 +1,64 @@
-"""Read CSV and similar text files as people and spreadsheets save them."""
+"""Read CSV and similar text files as people, spreadsheets and R save them."""
 
 import csv
+import io
 import re
-import warnings
-from collections.abc import Collection, Iterable
 from itertools import islice
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from naismith.config.source import MAX_ROWS, Source
-from naismith.data.columns import folded
+from naismith.config.source import MAX_ROWS
 from naismith.data.files.decimals import decimal_mark
-from naismith.data.files.raw import RawTable
-from naismith.errors import InputError
+from naismith.data.files.dialects import Dialect, Layout, find_layout, trimmed
+from naismith.data.files.headers import HEADER_SEARCH_LINES
+from naismith.data.files.quotes import DITTO, mend_quotes
+from naismith.data.files.raw import ROW_NAMES, TOO_LONG, RawTable, Request
+from naismith.errors import InputError, rows_listed
 
-# In order of preference. A lone column is split on ";" so that decimal commas survive.
-SEPARATORS = (";", ",", "\t", "|", " ")
-HEADER_SEARCH_LINES = 100
 
-
-def read_delimited(source: Source, wanted: Collection[str]) -> RawTable:
-    """The file's data rows under its own column names, and its decimal mark if that is known.
-
-    Only an empty cell is missing here: what `NA` means depends on the column's use.
-    """
-    encoding = source.encoding
+def read_delimited(request: Request) -> RawTable:
+    """Every cell as text. Only an empty one is missing: what `NA` means depends on its use."""
+    layout, text = _layout_and_rows(request)
+    if text.count("\n") > MAX_ROWS:
+        raise InputError(TOO_LONG)
+    dialect, names = layout.dialect, layout.names
+    text = dialect.unpadded(text)
+    if has_row_names := _has_row_names(layout, text):
+        names = [ROW_NAMES, *names]
+    text = mend_quotes(text, dialect, len(names), layout.header_lines.stop + 1)
+    # Otherwise there is no telling which cells a short row lacks.
+    may_be_short = not (dialect.padding or has_row_names)
     try:
-        with source.file.open(encoding=encoding) as file:
-            lines = list(islice(file, HEADER_SEARCH_LINES))
-            start, separator, names = _header(lines, wanted)
-            file.seek(0)
-            for _ in range(start):
-                file.readline()
-            # In a file with decimal commas, 1.234 is over a thousand.
-            has_commas = separator != "," and re.search(r"\d,\d", "".join(lines[start:]))
-            is_doubtful = (has_commas or (separator == ";" and names[1:])) and not source.decimal
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                table = pd.read_csv(
-                    file,
-                    sep=separator,
-                    index_col=False,
-                    skipinitialspace=True,
-                    keep_default_na=False,
-                    na_values=[""],
-                    dtype=str,
-                    low_memory=False,
-                    nrows=MAX_ROWS + 1,
-                )
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})") from None
+        cells = _cells(text, dialect, len(names) + layout.blank_names, may_be_short)
+    except (pa.ArrowInvalid, csv.Error):
+        raise InputError("has a row or a cell that is too long to be one of a table") from None
+    if has_row_names and not _are_row_names(cells.iloc[:, 0]):
+        raise InputError("its rows have one more cell than its header has names; add the name")
+    cells = cells.set_axis([*names, *[""] * layout.blank_names], axis=1)
+    if DITTO in text:
+        _refuse_ditto_marks(cells, request)
+        cells = cells.replace(DITTO, '"')
+    # In a file with decimal commas, 1.234 is over a thousand.
+    has_commas = dialect.separator != "," and "," in text and re.search(r",(?<=\d,)\d", text)
+    if not request.source.decimal and (has_commas or (dialect.separator == ";" and names[1:])):
+        return RawTable(cells, decimal_mark(cells, text, request.wanted))
+    return RawTable(cells, request.source.decimal)
+
+
+def _layout_and_rows(request: Request) -> tuple[Layout, str]:
+    encoding = request.source.encoding
+    try:
+        file = io.TextIOWrapper(io.BytesIO(request.content), encoding)
+        lines = [line.rstrip("\n") for line in islice(file, HEADER_SEARCH_LINES)]
+        layout = find_layout(lines, request.wanted)
+        file.seek(0)
+        for _ in range(layout.header_lines.stop):
+            file.readline()
+        return layout, file.read()
     except UnicodeError:
         raise InputError(
             f"is not {encoding.removesuffix('-sig').upper()} text; save it as CSV UTF-8, or name "
@@ -56,33 +66,87 @@ def read_delimited(source: Source, wanted: Collection[str]) -> RawTable:
         ) from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
-    except pd.errors.ParserWarning:
-        raise InputError("a row has more cells than the header has names") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        cause = str(error).rpartition("C error: ")[2].strip()
-        raise InputError(f"its rows do not match its header ({cause})") from None
-    table = table.set_axis(names, axis=1).dropna(how="all")
-    return RawTable(table, decimal_mark(table, wanted) if is_doubtful else source.decimal)
 
 
-def header_score(names: Iterable[object], wanted: Collection[str]) -> tuple[int, int]:
-    """How many of the wanted names a line has, and how many cells."""
-    cells = list(map(folded, names))
-    return len(set(map(folded, wanted)) & set(cells)), sum(map(bool, cells))
+def _has_row_names(layout: Layout, text: str) -> bool:
+    """R's write.table starts each row with a name, and gives that column no header.
+
+    Between commas, the extra cell could be half of a number, so there it must be in quotes.
+    """
+    width, mark = len(layout.names), layout.dialect.separator
+    is_longer = layout.widths[width + 1] > layout.widths[width]
+    # If the last column is empty, only a "1" in quotes before bare numbers shows the extra cell.
+    if numbered := re.match(rf'"1"[{mark}](.*[{mark}])?-?\d.*', text):
+        is_longer |= len(next(layout.dialect.records([numbered[0]]))) == width + 1
+    is_plausible = mark in " \t" or text.startswith('"')
+    return is_longer and is_plausible and not layout.blank_names
 
 
-def _header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
-    """The line and separator that yield the most wanted names: titles above it are passed over."""
-    best, best_score = None, (0, 0)
-    for number, line in enumerate(lines):
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip() for cell in cells]
-            found, filled = header_score(names, wanted)
-            # A title splits on spaces too, so a space wins only by finding more names.
-            score = (found, 0 if separator == " " else filled)
-            if score > best_score:
-                best, best_score = (number, separator, names), score
-    if best is None:
-        raise InputError("is empty")
-    return best
+def _are_row_names(column: pd.Series) -> bool:
+    """Measurements are not, though R does number repeated rows as 7, 7.1 and 7.2."""
+    is_measured = column.str.fullmatch(r"-?\d*[.,]\d+").mean() > 0.5
+    return column.is_unique and column.notna().all() and not is_measured
+
+
+def _cells(text: str, dialect: Dialect, width: int, may_be_short: bool) -> pd.DataFrame:
+    """The rows that are not empty. Arrow reads those of the right width, and hands on the rest."""
+    keys, ragged = list(map(str, range(width))), {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    content = text.encode() or b"\n"
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        # Rows are numbered only on one thread. No row may be longer than a block.
+        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**22),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.separator,
+            newlines_in_values='"' in text,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pa.large_string()),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    if ragged:
+        rows = [_fitted(row, dialect, width, may_be_short) for row in ragged.values()]
+        places = np.delete(np.arange(len(table) + len(rows)), list(ragged))
+        mended = pa.table(list(zip(*rows, strict=True)), schema=table.schema)
+        table = pa.concat_tables([table, mended]).take(np.argsort(np.r_[places, list(ragged)]))
+    table = pa.table([_stripped(column) for column in table.columns], keys)
+    return table.to_pandas().dropna(how="all").reset_index(drop=True)
+
+
+def _fitted(row: str, dialect: Dialect, width: int, may_be_short: bool) -> list[str | None]:
+    """A ragged row's cells, with empty ones added or taken off at its end."""
+    cells = trimmed(next(dialect.records([row])), 0)
+    if len(cells) > width or (0 < len(cells) < width and not may_be_short):
+        shown = row[:60].replace(DITTO, '"')
+        advice = "" if may_be_short else "write NA in an empty cell, and "
+        raise InputError(
+            f"the row {shown!r} has {'more' if len(cells) > width else 'fewer'} cells than the "
+            f"table has columns; {advice}put a cell that holds {dialect.separator!r} in quotes"
+        )
+    return [cell or None for cell in cells] + [None] * (width - len(cells))
+
+
+def _stripped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the spaces or NULs around cells. Most columns have none, which is quick to see."""
+    letters = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in column.chunks)
+    if not any((chunk <= ord(" ")).any() for chunk in letters):
+        return column
+    text = pc.ascii_trim(column, " \0")
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def _refuse_ditto_marks(cells: pd.DataFrame, request: Request) -> None:
+    for name, column in cells.items():
+        if request.wants(name) and len(rows := cells.index[column == DITTO]):
+            raise InputError(
+                f'column {name!r} has a ditto mark (") in {rows_listed(rows + 1)}; '
+                "write the value out"
+            )

@@ -1,0 +1,18 @@
+"""Tell a table's header from the titles above it."""
+
+from collections.abc import Iterable
+
+from naismith.data.columns import folded, level_name
+
+HEADER_SEARCH_LINES = 100
+
+
+def header_score(cells: Iterable[object], wanted: frozenset[str]) -> tuple[int, int]:
+    """How many of the wanted names, given folded, a row has, and how many filled cells."""
+    names = list(map(folded, cells))
+    return len(wanted.intersection(names)), sum(map(bool, names))
+
+
+def header_name(cell: object) -> str:
+    """A header that wraps in its cell is one name, with a space for each break."""
+    return " ".join(filter(None, map(str.strip, level_name(cell).splitlines())))
