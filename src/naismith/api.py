@@ -15,9 +15,9 @@ from naismith.analysis.loo import Loo, loo
 from naismith.analysis.modes import modes
 from naismith.analysis.outliers import outliers
 from naismith.analysis.prediction import predict
-from naismith.config.source import Source
+from naismith.config.source import Notation, Source
 from naismith.config.study import SingleModel
-from naismith.data.table import Origin
+from naismith.data.table import InMemory, Origin
 from naismith.errors import ConvergenceError, InputError
 from naismith.fitting.diagnostics import summarise
 from naismith.fitting.methods import refuse_unsuited
@@ -27,21 +27,24 @@ from naismith.model.study import PreparedStudy, checked_models, prepare_study
 from naismith.threads import using_cores
 
 type Data = pd.DataFrame | str | PathLike[str]
+_DATA_KEYS = ("sheet", "encoding", *Notation.model_fields)
 
 
 def fit(formula: str, data: Data, *, seed: int | None = None, **keys: Any) -> "Fit":
     """Fit one model to a data frame or a file.
 
     `keys` are the config's model keys (`family`, `priors`, `se`, `neighbors`, `samplers`,
-    `chains`, `target_ess`, `draws`, `warmup`, `max_draws`)
-    and `label`, `where`, `reference`, `contrasts` and `interval`.
+    `chains`, `target_ess`, `draws`, `warmup`, `max_draws`),
+    its data keys (`sheet`, `encoding`, `decimal`, `missing`, `dates`),
+    and `label`, `where`, `reference`, `levels`, `contrasts` and `interval`.
     Bad input raises InputError. A fit that fails its verdict raises ConvergenceError.
     """
     if not isinstance(formula, str):
         raise InputError('the formula comes first, as in fit("y ~ x", data)')
+    origin = _origin(data, {key: keys.pop(key) for key in _DATA_KEYS if key in keys})
     request = SingleModel.parse({"formula": formula, "seed": seed, **keys})
     with using_cores():
-        prepared = prepare_study(request, _origin(data), request.seed)
+        prepared = prepare_study(request, origin, request.seed)
         request = request.settled(prepared.suited)
         (model,) = checked_models(request, prepared.designs).values()
         (settings,) = request.resolved.values()
@@ -101,10 +104,11 @@ class Fit:
         with using_cores():
             return maximum_likelihood(self._posterior.model, self._request.interval).table
 
-    def predict(self, new: Data) -> pd.DataFrame:
+    def predict(self, new: Data, **keys: Any) -> pd.DataFrame:
+        """`keys` are the data keys of the new rows."""
         with using_cores():
             rows = self._prepared.new_rows(
-                self._request.recipes[0], _origin(new), self._request.seed
+                self._request.recipes[0], _origin(new, keys), self._request.seed
             )
             return predict(self._posterior, rows, self._request.interval)
 
@@ -122,10 +126,13 @@ class Fit:
             return loo(self._posterior)
 
 
-def _origin(data: Data) -> Origin:
+def _origin(data: Data, keys: dict[str, Any]) -> Origin:
     if isinstance(data, str | PathLike):
-        return Source.parse(data)
+        return Source.parse({**keys, "path": data})
+    if for_files := {"sheet", "encoding"} & set(keys):
+        raise InputError(f"`{min(for_files)}` is for a file, not for a data frame")
+    notation = Notation.parse(keys)
     try:
-        return pd.DataFrame(data)
+        return InMemory(pd.DataFrame(data), notation)
     except ValueError:
         raise InputError("data must be a frame, a path, or lists of one length by name") from None

@@ -33,7 +33,8 @@ def load(tmp_path, monkeypatch):
     ("extra", "message"),
     [
         ("    famly: normal", "studies.s: unknown key 'famly'; did you mean 'family'?"),
-        ("    family: student", "did you mean 'student_t'?"),
+        ("    family: poison", "did you mean 'poisson'?"),
+        ("    family: quasipoisson", "'quasipoisson' is not supported; the choices are"),
         ("    formula: y ~ z", 'line 5: found duplicate key "formula"'),
         ("    priors: {slopes: normal(0, 1)}", "put it in quotes"),
         ("    priors:\n      slopes: normal(0, -1)", "must be above 0"),

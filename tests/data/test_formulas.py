@@ -50,10 +50,10 @@ FRAME = line(30).assign(
         ("y ~ x + z + I(x - z)", {}, r"'x', 'z' and 'I\(x - z\)' are exactly collinear"),
         ("y ~ log(k)", {}, r"'log\(k\)' is infinite or undefined in row 1"),
         ("one ~ x", {}, "is 1 in every row"),
-        ("y ~ z + x^2", {}, r"write I\(x\*\*2\)"),
+        ("y ~ z + x^2", {}, r"write I\(x \*\* 2\)"),
         ("y (cm) ~ x", {}, "backticks"),
         ("y ~ id", {}, "like an ID"),
-        ("y ~ open('a')", {}, "unknown function 'open'"),
+        ("y ~ open('a')", {}, r"open\(\) is not supported"),
         ("y ~ x + (x | g)", {}, "random slopes"),
         ("y ~ gp(lon, lat)", {}, "look like longitude and latitude"),
         ("y ~ car(g)", {}, "needs `neighbors`"),
@@ -126,10 +126,10 @@ def test_a_filter_applies_to_a_grouping_column_too(tmp_path, where, rows):
     ("where", "message"),
     [
         ('r != "north"', "did you mean 'North'"),
-        ('g != "3"', "never equals '3'"),
-        ("r != 3", "in quotes"),
-        ('r > "North"', "has an order only as dates"),
-        ("x[99] > 1", "cannot be evaluated"),
+        ('g != "4"', "unknown level of 'g': '4'"),
+        ("r != 3", "unknown level of 'r'"),
+        ('r > "North"', "give their order in `levels`"),
+        ("x[99] > 1", "is not supported"),
         ("g = 3", "write a condition"),
     ],
 )
@@ -146,9 +146,6 @@ def test_a_filter_removes_a_row_of_totals():
     )
 
 
-@pytest.mark.parametrize(
-    ("term", "message"), [("day", "holds dates"), ("offset(r)", "needs numbers")]
-)
-def test_dates_and_offsets_never_become_factors(term, message):
-    with pytest.raises(InputError, match=message):
-        build(f"y ~ {term}", SHOPS)
+def test_an_offset_never_becomes_a_factor():
+    with pytest.raises(InputError, match="needs numbers"):
+        build("y ~ offset(r)", SHOPS)

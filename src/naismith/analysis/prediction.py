@@ -9,6 +9,8 @@ from scipy import special
 
 from naismith.arrays import Array, blocks, evenly, spread_levels
 from naismith.data.design import Predictors, Sweep
+from naismith.data.levels import NEW
+from naismith.data.structures import Groups
 from naismith.fitting.posterior import Posterior
 from naismith.model.families.continuous import Continuous
 from naismith.model.latent.process import GaussianProcess
@@ -16,7 +18,7 @@ from naismith.model.model import Model
 from naismith.samplers.field.kriging import Kriging
 from naismith.threads import in_parallel
 
-COLUMNS = ["row", "mean", "median", "lower", "upper", "sd"]
+COLUMNS = ["row", "mean", "median", "lower", "upper", "sd", "new_levels"]
 EFFECT_COLUMNS = ["column", "value", "category", "mean", "lower", "upper"]
 _SIMULATIONS, _KRIGING_DRAWS, _KRIGING_WORK = 20_000, 1000, 1e10
 _MOST_VARIATION = 5
@@ -40,8 +42,9 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
     for rows in blocks(len(new.rows), max(len(draws), len(new.sites.T) * 1000) // 8):
         mean, variance = _linear_predictor(posterior, draws, new, rows)
         values[rows] = _summaries(posterior, draws, mean, variance, known[rows], interval)
-    table = pd.DataFrame(values, columns=COLUMNS[1:])
+    table = pd.DataFrame(values, columns=COLUMNS[1:-1])
     table.insert(0, "row", new.rows)
+    table["new_levels"] = _new_levels(model, new)
     response = model.design.response
     if response.has_trials:
         table["probability"] = table["mean"] / known
@@ -51,6 +54,18 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
                 with np.errstate(over="ignore"):
                     table[f"{column}_original"] = inverse(table[column].to_numpy())
     return table.assign(**{f"coordinate_{k}": axis for k, axis in enumerate(new.sites.T, start=1)})
+
+
+def _new_levels(model: Model, new: Predictors) -> list[str]:
+    """For each row, the groupings in which the fit never saw its level."""
+    groupings = [
+        (structure.name, codes == NEW)
+        for structure, codes in zip(model.design.structures, new.codes.T, strict=True)
+        if isinstance(structure, Groups)
+    ]
+    return [
+        ", ".join(name for name, is_new in groupings if is_new[row]) for row in range(len(new.rows))
+    ]
 
 
 def _linear_predictor(

@@ -12,5 +12,14 @@ FAMILIES: dict[str, tuple[str, ...]] = {
     "poisson": (f"{_HOME}.counts:Poisson",),
     "negative_binomial": (f"{_HOME}.counts:NegativeBinomial",),
 }
+# What brms, glmmTMB and R call them.
+SYNONYMS = {
+    "gaussian": "normal",
+    "student": "student_t",
+    "t_family": "student_t",
+    "negbinomial": "negative_binomial",
+    "nbinom2": "negative_binomial",
+    "negative.binomial": "negative_binomial",
+}
 # The keys for priors on the families' own parameters, besides the scale.
 FAMILY_PRIORS = ("nu", "dispersion")

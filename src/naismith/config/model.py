@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -14,18 +15,14 @@ from pydantic import (
     model_validator,
 )
 
-from naismith.config.families import FAMILIES, FAMILY_PRIORS
+from naismith.config.families import FAMILIES, FAMILY_PRIORS, SYNONYMS
 from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
 
 SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
-_OTHER_NAMES = {
-    "gaussian": "normal",
-    "t": "student_t",
-    "logistic": "bernoulli",
-    "logit": "bernoulli",
-}
+_OTHER_NAMES = {"t": "student_t", "logistic": "bernoulli", "logit": "bernoulli"}
+_SE_MODIFIER = re.compile(r"[^~]*\|[^~]*\b(?:resp_)?se\s*\(\s*`?([^~]*?)`?\s*\)\s*~")
 MAX_CHAINS = 64
 MIN_DRAWS = 8
 
@@ -40,12 +37,25 @@ RIVAL_PRIORS = [
 def _one_of(kind: str, names: Collection[str]) -> Callable[[str], str]:
     def check(name: str) -> str:
         if name.lower() not in names:
-            if (meant := _OTHER_NAMES.get(name.lower())) in names:
-                raise InputError(f"unknown {kind} {name!r}; did you mean {meant!r}?")
             raise InputError(unknown(kind, name, names))
         return name.lower()
 
     return check
+
+
+def _family(written: str) -> str:
+    name = written.lower().removesuffix("()")
+    if (name := SYNONYMS.get(name, name)) in FAMILIES:
+        return name
+    # Only a slip of the hand gets a suggestion: quasipoisson and lognormal are other models.
+    slips = (
+        f for f in get_close_matches(name, FAMILIES, cutoff=0.8) if abs(len(f) - len(name)) < 2
+    )
+    if meant := _OTHER_NAMES.get(name) or next(slips, None):
+        raise InputError(f"unknown family {written!r}; did you mean {meant!r}?")
+    raise InputError(
+        f"the family {written!r} is not supported; the choices are {listed(FAMILIES, 30)}"
+    )
 
 
 def _as_list(written: Any) -> Any:
@@ -65,9 +75,7 @@ def _single(written: Any) -> Any:
     return written
 
 
-type FamilyName = Annotated[
-    str, BeforeValidator(_single), AfterValidator(_one_of("family", FAMILIES))
-]
+type FamilyName = Annotated[str, BeforeValidator(_single), AfterValidator(_family)]
 type SamplerName = Annotated[str, AfterValidator(_one_of("sampler", SAMPLER_NAMES))]
 type SlopePriors = Annotated[
     Annotated[WrittenPrior, Tag("<shared>")] | Annotated[dict[str, WrittenPrior], Tag("<named>")],
@@ -154,6 +162,16 @@ class ModelSettings(ModelKeys):
     """A model with its study's defaults filled in. Only the data can settle a missing family."""
 
     formula: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _se_from_formula(cls, written: Any) -> Any:
+        """`y | se(s)` is the `se` key, by which the family's class is chosen."""
+        if not (found := _SE_MODIFIER.match(str(written.get("formula")))):
+            return written
+        if written.get("se") not in (None, found[1]):
+            raise InputError("the formula has se(), so the model takes no other `se`")
+        return written | {"se": found[1]}
 
     @property
     def recipe(self) -> "Recipe":

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from naismith.config.families import FAMILIES
+from naismith.config.families import FAMILIES, SYNONYMS
 from naismith.config.model import SAMPLER_NAMES
 from naismith.config.study import Project
 
@@ -14,7 +14,10 @@ def schema_text() -> str:
     for part in (schema, *parts.values()):
         if "properties" in part:
             part.setdefault("additionalProperties", False)
-    parts["FamilyName"]["enum"], parts["SamplerName"]["enum"] = [*FAMILIES], SAMPLER_NAMES
+    parts["FamilyName"]["enum"], parts["SamplerName"]["enum"] = (
+        [*FAMILIES, *SYNONYMS],
+        SAMPLER_NAMES,
+    )
     # What validators accept besides each type's full form.
     for name, part in parts.items():
         if name in ("Source", "Column") or name.startswith("NameList"):

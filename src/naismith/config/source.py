@@ -36,7 +36,22 @@ def public_url(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-class Source(Section):
+def _date_spelling(written: str) -> str:
+    codes = set(re.findall(r"%(.)", written))
+    if not (codes & set("yY") and codes & set("mbBj")):
+        raise InputError('write the spelling with %d, %m and %Y or %y, such as "%d/%m/%Y"')
+    return written
+
+
+class Notation(Section):
+    """How the data write numbers, gaps and dates."""
+
+    decimal: Literal[".", ","] | None = None
+    missing: list[str] | None = None
+    dates: Annotated[str, AfterValidator(_date_spelling)] | None = None
+
+
+class Source(Notation):
     """A file, a download, values written in the config, or a simulation."""
 
     path: PathText | None = None
@@ -44,8 +59,6 @@ class Source(Section):
     sha256: Annotated[str, AfterValidator(_digest)] | None = None
     sheet: str | None = None
     encoding: str = "utf-8-sig"
-    decimal: Literal[".", ","] | None = None
-    missing: list[str] | None = None
     values: dict[str, list[Any]] | None = None
     simulate: dict[str, WrittenPrior] | None = None
     rows: int | None = Field(None, ge=1, le=MAX_ROWS)

@@ -38,6 +38,12 @@ def _own_folder(output: str) -> str:
     return output
 
 
+def _each_once(levels: list[str | bool]) -> list[str | bool]:
+    if len(set(levels)) < max(2, len(levels)):
+        raise InputError("list at least two levels, each once")
+    return levels
+
+
 type Name = Annotated[str, AfterValidator(_folder_name)]
 type Seed = Annotated[int, Field(ge=0)]
 type Probability = Annotated[float, Field(gt=0, lt=1)]
@@ -49,6 +55,9 @@ class Selection(Section):
     label: str | None = None
     where: str | None = None
     reference: dict[str, str | bool] = Field(default_factory=dict)
+    levels: dict[str, Annotated[list[str | bool], AfterValidator(_each_once)]] = Field(
+        default_factory=dict
+    )
 
 
 class Analysis(ModelKeys, Selection):

@@ -1,135 +1,230 @@
-"""Find the columns that a study names, and decide whether each holds numbers or levels."""
+"""A table's columns. Each is typed once, and each formula says whether it wants it as levels."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from naismith.errors import InputError, listed, rows_listed, unknown
+from naismith.arrays import Array
+from naismith.data.cells import Spelling, read_levels, read_numbers, tidied
+from naismith.data.dates import read_dates
+from naismith.data.levels import (
+    BOOLEAN_LEVELS,
+    Meanings,
+    folded,
+    level_name,
+    meanings,
+    respellings,
+)
+from naismith.data.values import Factor, Numbers, Vector
+from naismith.errors import InputError, listed, unknown
 
-MISSING_LEVELS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "?"}
-# Among levels these can be real answers; among numbers they can only be gaps.
-MISSING_NUMBERS = MISSING_LEVELS | {"none", "missing", "-", "--", "–", "—", "..", "n.a."}
-_LOOKS_NUMERIC = re.compile(r"[-+(<>~$€£¥ ]*[\d.,'’ \u00a0\u202f]*\d[\d.,]*(e[-+]?\d+)?[ %)$€£]*")
-_DATE = r"(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
-_MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+__all__ = ["Column", "Columns", "folded", "level_name"]
+
+_KINDS = {"number": "numbers", "boolean": "true and false", "date": "dates"}
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """How a file writes numbers and gaps. None stands for not known, and for the usual ones."""
+class Column:
+    cells: pd.Series  # indexed by the user's row numbers
+    spelling: Spelling
+    value_labels: Mapping[float | str, str] = field(default_factory=dict)  # of every value, or none
+    order: Sequence[str] = ()  # from the `levels` key
+    baseline: str | None = None  # from the `reference` key
 
-    decimal: str | None = "."
-    missing: list[str] | None = None
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        """None if it holds only levels."""
+        return read_numbers(self.cells, self.spelling)
 
-    def gaps(self, usual: set[str]) -> set[str]:
-        return usual if self.missing is None else {"", *(text.lower() for text in self.missing)}
+    @property
+    def is_factor(self) -> bool:
+        """Whether it is one as a term, where it stands alone."""
+        if self.value_labels or self.order or self.numbers is None:
+            return True
+        return self.numbers.kind == "boolean" and self.baseline is not None
 
+    @cached_property
+    def factor(self) -> Factor:
+        factor = self._labelled[0]
+        written = [*self.order, *([] if self.baseline is None else [self.baseline])]
+        if not written:
+            return factor
+        known = respellings(meanings(written), self.meanings)
+        if self.baseline is not None:
+            factor = replace(factor, baseline=known.get(self.baseline, self.baseline))
+        if self.order:
+            order = [known.get(level, level) for level in self.order]
+            is_complete = set(factor.present) <= set(order)
+            ordered = factor.with_levels([*order, *factor.levels])
+            factor = replace(ordered, is_ordered=is_complete)
+        return factor
 
-def folded(name: object) -> str:
-    """Alike for names that differ only in case, spacing, letter width or a final full stop."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
+    @property
+    def unlisted_levels(self) -> set[str]:
+        """Those that the `levels` key leaves out."""
+        return set(self.factor.levels[len(self.order) :])
 
+    @cached_property
+    def meanings(self) -> Meanings:
+        """The number that each level stands for: its code, its value, or its day."""
+        found = self._labelled[1]
+        with suppress(InputError):
+            dated = read_dates(pd.Series(list(found), dtype="str"), self.spelling.dates)
+            if dated is not None:
+                return dict(zip(found, map(Decimal, dated), strict=True))
+        return found
 
-def find_column(table: pd.DataFrame, name: str) -> pd.Series:
-    """The column of that name or, failing that, the one that differs only in case."""
-    headers = [str(header).strip() for header in table.columns]
-    places = [i for i, header in enumerate(headers) if header == name] or [
-        i for i, header in enumerate(headers) if folded(header) == folded(name)
-    ]
-    if not places:
-        message = unknown("column", name, filter(None, headers))
-        needs_quoting = re.search(r"did you mean '.*[^\w.].*'", message)
-        raise InputError(message + " In a formula, put it in `backticks`." * bool(needs_quoting))
-    if len(places) > 1:
-        raise InputError(f"{len(places)} columns are named {name!r}; rename all but one")
-    return table.iloc[:, places[0]].rename(name)
-
-
-def clean_column(column: pd.Series, as_levels: bool, spelling: Spelling) -> pd.Series:
-    """Floats, booleans or text, with every spelling of a missing value turned into one.
-
-    `as_levels` says that the formula asks for levels.
-    """
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return _as_declared(column, as_levels, spelling.gaps(MISSING_LEVELS))
-    if pd.api.types.is_bool_dtype(column):
-        return column.astype("boolean")
-    if pd.api.types.is_numeric_dtype(column):
-        codes = pd.to_numeric(spelling.missing or [], errors="coerce")
-        return column.astype(float).mask(column.isin(codes))
-    text = column.astype("str").str.strip().str.replace("−", "-")
-    lowered = text.str.lower()
-    present = text[text.notna() & ~lowered.isin(spelling.gaps(MISSING_NUMBERS))]
-    is_dated = column.dtype.kind in "mM" or (len(present) and present.str.fullmatch(_DATE).all())
-    if is_dated and not as_levels:
-        raise InputError(
-            f"column {column.name!r} holds dates or durations; convert it to a number, "
-            f"or write C({column.name}) for levels"
-        )
-    if len(present) and lowered[present.index].isin(["true", "false"]).all():
-        return (lowered[present.index] == "true").astype("boolean").reindex(column.index)
-    if not as_levels and (numbers := _numbers(present, spelling.decimal)) is not None:
-        return numbers.reindex(column.index)
-    levels = text.astype("category").map(level_name, na_action="ignore").astype("str")
-    levels = levels.mask(lowered.isin(spelling.gaps(MISSING_LEVELS)))
-    return levels if as_levels else without_case_twins(levels)
-
-
-def _as_declared(column: pd.Series, as_levels: bool, gaps: set[str]) -> pd.Series:
-    """A factor keeps the order of its levels."""
-    names = dict.fromkeys(map(level_name, column.cat.categories))
-    order = [name for name in names if name.lower() not in gaps]
-    text = column.map(level_name, na_action="ignore").astype("str")
-    levels = text.where(text.isin(order)).astype(pd.CategoricalDtype(order))
-    return levels if as_levels else without_case_twins(levels)
+    @cached_property
+    def _labelled(self) -> tuple[Factor, Meanings]:
+        """The levels under their value labels. A label that several codes share gains the code."""
+        factor = read_levels(self.cells, self.spelling)
+        numbers = meanings(factor.levels, self.spelling.decimal)
+        if not self.value_labels:
+            return factor, numbers
+        labels = {level_name(code): level_name(text) for code, text in self.value_labels.items()}
+        uses = Counter(labels[code] for code in factor.levels)
+        names = {
+            code: label if label and uses[label] == 1 else f"{label} ({code})".strip()
+            for code, label in labels.items()
+        }
+        return factor.renamed(names.__getitem__), {names[code]: numbers[code] for code in numbers}
 
 
-def without_case_twins(levels: pd.Series) -> pd.Series:
-    name = str(levels.name)
-    advice = f"write lower({name}) in the formula to merge them, or C({name}) to keep them apart"
-    refuse_case_twins(name, levels.dropna().unique(), advice)
-    return levels
+@dataclass(frozen=True, kw_only=True)
+class NewColumn(Column):
+    """A column of rows to predict, in the type and the spelling that it had in the fit."""
+
+    fitted: Column
+
+    @property
+    def is_factor(self) -> bool:
+        return self.fitted.is_factor
+
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        if (fitted := self.fitted.numbers) is None:
+            return None
+        found = read_numbers(self.cells, self.spelling)
+        if found is None and self.fitted.value_labels:
+            codes = [self.fitted.meanings.get(level) for level in self.factor.levels]
+            return Numbers(self.factor.per_row(np.array(codes, float), np.nan))
+        if found is not None and found.kind != fitted.kind:
+            is_binary = "date" not in (found.kind, fitted.kind)
+            if (found.gaps | is_binary & np.isin(found.values, (0, 1))).all():
+                found = replace(found, kind=fitted.kind)
+        if found is None or found.kind != fitted.kind:
+            raise InputError(
+                f"column {self.cells.name!r} held {_KINDS[fitted.kind]} in the fit, "
+                f"but holds {_KINDS[found.kind] if found else 'text'} here"
+            )
+        return found
+
+    @cached_property
+    def factor(self) -> Factor:
+        factor, known = self._labelled[0], self.fitted.meanings
+        if set(known) == set(BOOLEAN_LEVELS):
+            known = {level: Decimal(code) for code, level in enumerate(BOOLEAN_LEVELS)}
+        if self.cells.dtype.kind in "iuf" and not self.value_labels:
+            self._refuse_lost_spelling(known)
+        names = respellings(self.meanings, known)
+        factor = factor.renamed(lambda level: names.get(level, level))
+        return factor.with_levels([*self.fitted.factor.levels, *factor.levels])
+
+    def _refuse_lost_spelling(self, known: Meanings) -> None:
+        counts = Counter(known.values())
+        for level, number in self.meanings.items():
+            if number is not None and counts[number] > 1:
+                same = (repr(name) for name in known if known[name] == number)
+                raise InputError(
+                    f"column {self.cells.name!r} has the number {level}, which the fit tells "
+                    f"apart as {listed(same)}; give the column as text"
+                )
 
 
-def level_name(value: object) -> str:
-    """A level as text. The code 3 is '3' whether it was read as an integer or a float."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return unicodedata.normalize("NFC", str(value)).replace("\u00a0", " ").strip()
+@dataclass(frozen=True)
+class Columns:
+    """Some rows of a table. A column is found and typed when it is first asked for."""
 
+    cells: pd.DataFrame  # indexed by the user's row numbers
+    spelling: Spelling = field(default_factory=Spelling)
+    value_labels: Mapping[str, Mapping[float | str, str]] = field(default_factory=dict)
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    baselines: Mapping[str, str] = field(default_factory=dict)
+    fitted: "Columns | None" = None  # if these are rows to predict
+    typed_on: Array | None = None  # the rows that decide each column's type; None for all
+    kept: Array | None = None  # of those, the rows that are given out; None for all
+    _found: dict[str, Column] = field(default_factory=dict)
 
-def _numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:
-    """The column as floats, or None if it holds levels. A mixture is an error."""
-    if decimal is None and not text.str.contains(".", regex=False).any():
-        with_comma = text[text.str.contains(",", regex=False)]
-        if not with_comma.str.fullmatch(_MAY_GROUP_THOUSANDS).all():
-            decimal = ","
-    # Swapping the two marks leaves a point unreadable where commas are the decimal mark.
-    spelt = text.str.translate(str.maketrans(",.", ".,")) if decimal == "," else text
-    readable = pd.to_numeric(spelt, errors="coerce").notna()
-    if readable.all():
-        return spelt.astype(float)
-    if (readable | text.str.fullmatch(_LOOKS_NUMERIC)).mean() < 0.5:
-        return None
-    stray = text[~readable]
-    advice = ", set `decimal` if the mark is a decimal comma" if "," in stray.iloc[0] else ""
-    raise InputError(
-        f"column {text.name!r} holds numbers, but {stray.iloc[0]!r} is not a plain number "
-        f"({rows_listed(stray.index)}); correct it{advice}, or write C({text.name}) for levels"
-    )
+    @cached_property
+    def rows(self) -> Array:
+        rows = self.cells.index.to_numpy()
+        for chosen in (self.typed_on, self.kept):
+            rows = rows if chosen is None else rows[chosen]
+        return rows
 
+    @cached_property
+    def headers(self) -> list[str]:
+        return [str(header).strip() for header in self.cells.columns]
 
-def refuse_case_twins(name: str, levels: Iterable[str], advice: str) -> None:
-    spellings = defaultdict(list)
-    for level in levels:
-        spellings[folded(level)].append(level)
-    if twins := next((group for group in spellings.values() if len(group) > 1), None):
-        raise InputError(
-            f"column {name!r} has levels that differ only in case or spacing, "
-            f"{listed(map(repr, twins))}; {advice}"
-        )
+    def filtered(self, passes: Array) -> Self:
+        """Typed afresh, so that a filter can remove a row of totals."""
+        return self if passes.all() else replace(self, typed_on=passes, _found={})
+
+    def take(self, keep: Array) -> Self:
+        """Some of the rows, with the types that all of them decided."""
+        return self if keep.all() else replace(self, kept=keep)
+
+    def numbers(self, name: str) -> Numbers | None:
+        return (numbers := self[name].numbers) and self._kept(numbers)
+
+    def factor(self, name: str) -> Factor:
+        return self._kept(self[name].factor)
+
+    def places(self, name: str) -> list[int]:
+        """Of the columns of that name or, failing that, of those that differ only in case."""
+        return [k for k, header in enumerate(self.headers) if header == name] or [
+            k for k, header in enumerate(self.headers) if folded(header) == folded(name)
+        ]
+
+    def raw(self, name: str) -> pd.Series:
+        """The one column of that name, under the file's own header."""
+        if not (places := self.places(name)):
+            message = unknown("column", name, filter(None, self.headers))
+            needs_quoting = re.search(r"did you mean '.*[^\w.].*'", message)
+            raise InputError(
+                message + " In a formula, put it in `backticks`." * bool(needs_quoting)
+            )
+        if len(places) > 1:
+            raise InputError(f"{len(places)} columns are named {name!r}; rename all but one")
+        return self.cells.iloc[:, places[0]]
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._found:
+            self._found[name] = self._column(name)
+        return self._found[name]
+
+    def _kept[T: Vector](self, vector: T) -> T:
+        return vector if self.kept is None else vector.take(self.kept)  # type: ignore[return-value]
+
+    def _column(self, name: str) -> Column:
+        raw = self.raw(name)
+        cells = tidied(raw.rename(name), self.spelling)
+        if labels := self.value_labels.get(str(raw.name), {}):
+            missing = self.spelling.gaps(set()) - {""}
+            cells = cells.mask(cells.isin([c for c in labels if labels[c].lower() in missing]))
+            if not set(read_levels(cells, self.spelling).levels) <= set(map(level_name, labels)):
+                labels = {}
+        if self.typed_on is not None:
+            cells = cells[self.typed_on]
+        if self.fitted:
+            return NewColumn(cells, self.spelling, labels, fitted=self.fitted[name])
+        order = self.orders.get(name, ())
+        return Column(cells, self.spelling, labels, order, self.baselines.get(name))

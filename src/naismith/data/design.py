@@ -43,6 +43,7 @@ class Response:
     log_jacobian: Array | None
     has_trials: bool = False
     outcomes: tuple[str, ...] = ()  # the labels that 0 and 1 stand for
+    has_se: bool = False  # whether `known` holds each row's error sd
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from naismith.arrays import Array
 from naismith.config.source import Source
-from naismith.data.columns import level_name
 from naismith.data.files import read_file
+from naismith.data.levels import level_name, meanings, respellings
 from naismith.errors import InputError, listed, unknown
 
 MAX_AREAS = 50_000
@@ -40,7 +40,7 @@ def read_map(path: str, column: str, wanted: list[str]) -> tuple[Array, Array, l
     places = {name: place for place, name in enumerate(names)}
     if len(places) > MAX_AREAS:
         raise InputError(f"has {len(places):,} areas; the limit is {MAX_AREAS:,}")
-    for source, used in (("the data", wanted), ("an edge", _ends(edges))):
+    for source, used in (("the data", _as_in(names, wanted)), ("an edge", _ends(edges))):
         if missing := [name for name in used if name not in places]:
             more = f" (the map also lacks {listed(map(repr, missing[1:]))})" if missing[1:] else ""
             raise InputError(f"{source} has an {unknown('area', missing[0], names)}{more}")
@@ -48,6 +48,12 @@ def read_map(path: str, column: str, wanted: list[str]) -> tuple[Array, Array, l
     if not len(pairs):
         raise InputError("no two areas are neighbours")
     return np.array(names, dtype=object), np.unique(np.sort(pairs, axis=1), axis=0), outlines
+
+
+def _as_in(names: Iterable[str], wanted: list[str]) -> list[str]:
+    """The data's areas as the map spells them, where one has 1.0 and the other 1."""
+    spelt = respellings(meanings(wanted), meanings(names))
+    return [spelt.get(name, name) for name in wanted]
 
 
 def _ends(edges: Iterable[tuple[str, str]]) -> list[str]:
@@ -61,6 +67,7 @@ def _edge_list(path: str, wanted: list[str]) -> tuple[list[str], Edges]:
         raise InputError(f"an edge list has two columns of area names, not {table.shape[1]}")
     named = table.apply(lambda names: names.map(level_name, na_action="ignore"))
     linked = list(pd.unique(named.stack().dropna()))
+    wanted = _as_in(linked, wanted)
     if set(table.columns) <= {*linked, *wanted}:
         raise InputError("its first line is an edge; put a header such as `from,to` above it")
     # An area with no edge is an island, unless its name is plainly a slip for one that has edges.
@@ -104,7 +111,7 @@ def _polygons(
         features = content["features"]
         shapes = np.array([shapely.geometry.shape(feature["geometry"]) for feature in features])
         fields = pd.DataFrame(
-            [{"id": f.get("id"), **(f.get("properties") or {})} for f in features]
+            [{"id": f.get("id"), **(f.get("properties") or {})} for f in features], dtype=object
         )
     except (KeyError, TypeError, AttributeError, ValueError, shapely.errors.ShapelyError):
         raise InputError("is not a GeoJSON FeatureCollection of polygons") from None
@@ -127,7 +134,7 @@ def _naming_field(fields: pd.DataFrame, column: str, wanted: list[str]) -> list[
     if named := [key for key in fields if key.casefold() == column.casefold()]:
         best = fields[named[:1]]
     else:
-        matches = fields.apply(lambda values: len(set(values) & set(wanted)))
+        matches = fields.apply(lambda values: len(set(values) & set(_as_in(values, wanted))))
         best = fields.loc[:, matches == matches.max()].T.drop_duplicates().T
     if best.shape[1] > 1:
         raise InputError(

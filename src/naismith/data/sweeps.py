@@ -1,14 +1,17 @@
 """Made-up rows that show each predictor's effect with the others held still."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from naismith.data.columns import level_name
-from naismith.data.design import Sweep
+from naismith.data.cells import Spelling
+from naismith.data.columns import Columns
+from naismith.data.design import Predictors, Sweep
 from naismith.data.encoder import Encoder
-from naismith.data.expressions import columns_in
+from naismith.data.levels import level_name
+from naismith.data.values import Numbers
 from naismith.errors import InputError
 
 MOST_COLUMNS, MOST_LEVELS, _STEPS = 6, 12, 41
@@ -16,20 +19,41 @@ MOST_COLUMNS, MOST_LEVELS, _STEPS = 6, 12, 41
 
 def sweeps(frame: pd.DataFrame, encoder: Encoder) -> list[Sweep]:
     """The other predictors stand at their median, or at their commonest level."""
-    swept = columns_in(str(encoder.spec.formula))
-    names = swept + columns_in(str(encoder.offset_spec.formula))
-    typical = {
-        name: frame[name].mode()[0] if name in encoder.levels else frame[name].median()
-        for name in names
+    swept, scope = encoder.effect_columns, encoder.scope
+    kinds = {name: own.kind if isinstance(own, Numbers) else "" for name, own in scope.read.items()}
+    # A column that one term takes as numbers and another as levels has only its own values.
+    stepped = {name for name, kind in kinds.items() if kind not in ("number", "date")} | {
+        name
+        for variable in encoder.matrix.variables
+        if len(variable.labels) > 2 and variable.contrasts
+        for name in scope.columns_in(variable.node)
+        if frame[name].nunique() == len(variable.labels)
     }
+    typical = {
+        name: frame[name].mode()[0] if name in stepped else frame[name].median()
+        for name in swept + scope.columns_in(*encoder.offsets)
+        if frame[name].notna().any()
+    }
+
+    def encoded(name: str, values: Any) -> Predictors:
+        rows = pd.DataFrame(typical | {name: values})
+        for dated in (own for own in rows if kinds[str(own)] == "date"):
+            rows[dated] = pd.to_datetime(rows[dated] * 86_400_000 // 1, unit="ms")
+        return encoder.encode(Columns(rows, Spelling(missing=[])), with_terms=False)
+
+    def can_predict(name: str, level: Any) -> bool:
+        with suppress(InputError):
+            return bool(encoded(name, [level]))
+        return False
+
     found = []
     for name in swept[:MOST_COLUMNS]:
-        if name in encoder.levels:
-            values = frame[name].value_counts()[:MOST_LEVELS].sort_index().index.to_numpy()
+        if name in stepped:
+            levels = frame[name].value_counts()[:MOST_LEVELS].sort_index().index
+            values: Any = [level for level in levels if can_predict(name, level)]
+            shown = np.array([*map(level_name, values)], object)
         else:
-            values = np.linspace(float(frame[name].min()), float(frame[name].max()), _STEPS)
-        shown = np.array([*map(level_name, values)], object) if name in encoder.levels else values
+            values = shown = np.linspace(frame[name].min(), frame[name].max(), _STEPS)
         with suppress(InputError):  # a transform can be undefined between the observed values
-            rows = encoder.encode(pd.DataFrame(typical | {name: values}), with_terms=False)
-            found.append(Sweep(name, shown, rows))
+            found += [Sweep(name, shown, encoded(name, values))] if len(values) else []
     return found

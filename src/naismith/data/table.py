@@ -1,122 +1,148 @@
-"""The rows that a study uses: cleaned, filtered, and complete in every column that it names."""
+"""The rows that a study uses: filtered, and complete in every variable of its formulas."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
-from naismith.config.source import Source
+from naismith.config.source import Notation, Source
 from naismith.config.study import Selection
-from naismith.data.columns import Spelling, clean_column, find_column, folded, level_name
+from naismith.data.cells import Spelling
+from naismith.data.columns import Columns
 from naismith.data.encoder import Encoder
-from naismith.data.files import read_file
-from naismith.data.filters import Filter
-from naismith.data.formula import Formula
-from naismith.errors import InputError, listed, located, rows_listed, unknown
+from naismith.data.files import RawTable, read_file
+from naismith.data.formula.filter import Filter
+from naismith.data.formula.model import Formula, ModelFrame
+from naismith.data.levels import level_name
+from naismith.data.values import Numbers, Vector
+from naismith.errors import InputError, listed, located, unknown
 
-type Origin = Source | pd.DataFrame
+
+@dataclass(frozen=True)
+class InMemory:
+    """A data frame, with the data keys that say how it writes things."""
+
+    cells: pd.DataFrame
+    notation: Notation
+
+
+type Origin = Source | InMemory | pd.DataFrame
 
 
 @dataclass(frozen=True)
 class Table:
-    frame: pd.DataFrame  # indexed by the user's row numbers
+    columns: Columns  # on the rows used
+    models: list[ModelFrame]  # one for each formula
+    used: dict[str, Vector]  # each column as the formulas take it, the first response first
     labels: Array
+    variable_labels: dict[str, str]  # as the file gives them
     total_rows: int
     filtered_out: int
     incomplete_rows: list[int]
+    rows_without_trials: list[int]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Indexed by the user's row numbers. Dates are days."""
+        series = {name: vector.series() for name, vector in self.used.items()}
+        return pd.DataFrame(series).set_axis(self.columns.rows)
 
 
 def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selection) -> Table:
-    used = list(dict.fromkeys(name for formula in formulas for name in formula.columns))
-    as_levels = {name for formula in formulas for name in formula.level_columns}
-    grouping = {name for f in formulas for name in f.level_columns if name not in f.effect_columns}
-    grouping -= {name for formula in formulas for name in formula.effect_columns}
     with located("where"):
         where = Filter(selection.where) if selection.where else None
-    label = [selection.label] if selection.label else []
-    wanted, as_text = used + label, set(label) - set(used) | grouping
+    wanted = [name for owner in (*formulas, where) if owner for name in owner.columns]
+    wanted += [selection.label] if selection.label else []
+    everything, variable_labels = _read(origin, list(dict.fromkeys(wanted)))
+    for name in wanted:
+        everything.raw(name)
+    baselines = {name: level_name(level) for name, level in selection.reference.items()}
+    orders = {name: [*map(level_name, order)] for name, order in selection.levels.items()}
+    everything = replace(everything, orders=orders, baselines=baselines)
+    passes, undecided = np.ones(len(everything.rows), bool), np.zeros(len(everything.rows), bool)
     if where:
-        wanted, as_text = wanted + where.columns, as_text | set(where.text_columns)
-    raw, spelling = _read(origin, wanted, as_text)
-    with located("where"):
-        passes = where.decide(raw, spelling) if where else pd.Series(True, raw.index)
-    # Only rows that pass are cleaned, so that a filter can remove a row of totals.
-    chosen = passes.fillna(True).astype(bool)
-    frame = _cleaned(raw if chosen.all() else raw[chosen], used, as_levels, spelling)
-    incomplete = frame.isna().any(axis=1) | passes[chosen].isna()
-    if not (keep := ~incomplete).any():
-        empty = [repr(name) for name in used if len(frame) and frame[name].isna().all()]
+        with located("where"):
+            passes, undecided = where.decide(everything)
+    if not passes.any():
+        raise InputError("no rows are left: each is filtered out or incomplete")
+    chosen = everything.filtered(passes)
+    models = [formula.on(chosen) for formula in formulas]
+    read: dict[str, Vector] = {}
+    for name, vector in (item for model in models for item in model.scope.read.items()):
+        read[name] = read[name] if isinstance(read.get(name), Numbers) else vector
+    gaps = np.any([model.gaps for model in models], axis=0)
+    has_no_trials = np.any([model.has_no_trials for model in models], axis=0) & ~gaps
+    if not (keep := ~gaps & ~has_no_trials).any():
+        empty = [repr(name) for name, vector in read.items() if vector.gaps.all()]
         cause = f"{listed(empty)} has no values" if empty else "each is filtered out or incomplete"
         raise InputError(f"no rows are left: {cause}")
-    frame = _without_gaps(frame.loc[keep, used])
-    with located("reference"):
-        responses = {name for formula in formulas for name in formula.response_columns}
-        frame = _with_baselines(frame, selection.reference, as_levels | responses)
-    labels = np.full(len(frame), "", dtype=object)
+    columns = chosen.take(keep)
+    _refuse_idle_keys(selection, columns, models, where.columns if where else [])
+    labels = np.full(len(columns.rows), "", dtype=object)
     if selection.label:
-        named = find_column(raw, selection.label)[frame.index].dropna()
-        labels = named.astype(object).map(level_name).reindex(frame.index, fill_value="").to_numpy()
-    dropped = incomplete.index[incomplete].tolist()
-    return Table(frame, labels, len(raw), int((~chosen).sum()), dropped)
+        named = columns.factor(selection.label)
+        labels = np.array([*named.levels, ""], dtype=object)[named.codes]
+    return Table(
+        columns,
+        models,
+        {name: vector if keep.all() else vector.take(keep) for name, vector in read.items()},
+        labels,
+        {name: variable_labels.get(str(columns.raw(name).name), "") for name in read},
+        len(passes),
+        int((~passes & ~undecided).sum()),
+        sorted([*everything.rows[undecided].tolist(), *chosen.rows[gaps].tolist()]),
+        chosen.rows[has_no_trials].tolist(),
+    )
 
 
-def new_table(origin: Origin, encoder: Encoder) -> pd.DataFrame:
-    """Rows to predict. None is dropped, so a gap is an error."""
-    raw, spelling = _read(origin, encoder.columns, set(encoder.level_columns) - set(encoder.levels))
-    headers = set(map(folded, raw))
-    wanted = encoder.columns + [c for c in encoder.known_columns if folded(c) in headers]
-    frame = _cleaned(raw, wanted, encoder.level_columns, spelling)
-    for name in wanted:
-        if len(gaps := frame.index[frame[name].isna()]):
-            raise InputError(f"column {name!r} is missing in {rows_listed(gaps)}")
-    return _without_gaps(frame)
+def new_columns(origin: Origin, encoder: Encoder) -> Columns:
+    """Rows to predict. Their gaps and dates are spelt as the fit's were, unless they say so."""
+    columns, fitted = _read(origin, encoder.columns)[0], encoder.scope.columns.spelling
+    own = columns.spelling
+    missing = fitted.missing if own.missing is None else own.missing
+    return replace(columns, spelling=Spelling(own.decimal, missing, own.dates or fitted.dates))
 
 
-def _read(
-    origin: Origin, wanted: Collection[str], as_text: Collection[str] = ()
-) -> tuple[pd.DataFrame, Spelling]:
+def _read(origin: Origin, wanted: Collection[str]) -> tuple[Columns, dict[str, str]]:
+    """The columns, and their variable labels."""
     if isinstance(origin, pd.DataFrame):
-        raw, spelling = origin, Spelling()
+        origin = InMemory(origin, Notation())
+    notation = origin.notation if isinstance(origin, InMemory) else origin
+    if isinstance(origin, InMemory):
+        raw = RawTable(origin.cells, notation.decimal or ".")
     elif origin.name is None:
-        raw, spelling = pd.DataFrame(origin.values), Spelling(missing=origin.missing)
+        raw = RawTable(pd.DataFrame(origin.values, dtype=object), notation.decimal or ".")
     else:
-        file = read_file(origin, wanted)
-        raw, spelling = file.cells, Spelling(file.decimal, origin.missing)
-    if not len(raw):
+        raw = read_file(origin, wanted)
+    if not len(raw.cells):
         raise InputError("has no data rows")
-    return raw.set_axis(pd.RangeIndex(1, len(raw) + 1)), spelling
+    cells = raw.cells.set_axis(pd.RangeIndex(1, len(raw.cells) + 1))
+    spelling = Spelling(raw.decimal, notation.missing, notation.dates)
+    return Columns(cells, spelling, raw.value_labels), raw.variable_labels
 
 
-def _cleaned(
-    raw: pd.DataFrame, wanted: Sequence[str], as_levels: Collection[str], spelling: Spelling
-) -> pd.DataFrame:
-    found = {name: find_column(raw, name) for name in wanted}
-    cleaned = {name: clean_column(found[name], name in as_levels, spelling) for name in wanted}
-    return pd.DataFrame(cleaned, index=raw.index)
-
-
-def _without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drop what only missing values needed: nullable booleans, and levels with no rows."""
-    plain = frame.astype(dict.fromkeys(frame.select_dtypes("boolean"), bool))
-    for name in frame.select_dtypes("category"):
-        plain[name] = frame[name].cat.remove_unused_categories()
-    return plain
-
-
-def _with_baselines(
-    frame: pd.DataFrame, reference: dict[str, str | bool], as_levels: Collection[str]
-) -> pd.DataFrame:
-    for name, baseline in reference.items():
-        if name not in frame:
-            raise InputError(unknown("column of the formula", name, frame))
-        if pd.api.types.is_numeric_dtype(frame[name]) and name not in as_levels:
-            raise InputError(f"column {name!r} holds numbers; write C({name}) to make it a factor")
-        column = frame[name].astype("category").cat.rename_categories(level_name)
-        levels, first = list(column.cat.categories), str(baseline)
-        if first not in levels:
-            raise InputError(unknown(f"level of {name!r}:", first, levels))
-        order = sorted(levels, key=lambda level: level != first)
-        frame = frame.assign(**{name: column.cat.reorder_categories(order)})
-    return frame
+def _refuse_idle_keys(
+    selection: Selection, columns: Columns, models: Sequence[ModelFrame], filtered: list[str]
+) -> None:
+    """`reference` and `levels` must name columns that are used, and levels that they have."""
+    used = [name for model in models for name in model.scope.read]
+    with located("reference"):
+        for name in selection.reference:
+            if name not in used:
+                raise InputError(unknown("column of the formula", name, used))
+            if not columns[name].is_factor and not any(m.has_levels_of(name) for m in models):
+                raise InputError(
+                    f"column {name!r} holds numbers; write C({name}) to make it a factor"
+                )
+    with located("levels"):
+        for name in selection.levels:
+            if name not in used + filtered:
+                raise InputError(unknown("column of the formula", name, used))
+            if stray := columns[name].unlisted_levels.intersection(columns.factor(name).present):
+                raise InputError(
+                    f"column {name!r} also has {listed(map(repr, sorted(stray)))}; list every "
+                    "level, or remove those rows with `where`"
+                )

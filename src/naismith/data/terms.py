@@ -1,154 +1,159 @@
 """The latent terms of a formula: `(1 | g)`, `gp(x, y)` and `car(area)`."""
 
-import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
-from naismith.data.columns import folded, level_name, refuse_case_twins
-from naismith.data.expressions import alias, columns_in, without_aliases
-from naismith.data.matrices import numbers
+from naismith.data.formula.algebra import Bar, Terms
+from naismith.data.formula.expression import CONSTANTS, Expression, Reading, Scope
+from naismith.data.formula.tree import Call, Literal, Name, Node, names_in
+from naismith.data.levels import NEW, recognised, rows_with
 from naismith.data.neighbors import read_map
 from naismith.data.structures import Areas, Groups, Sites, Structure
+from naismith.data.values import Factor
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 
 KERNELS = ("exponential", "matern32", "matern52", "gaussian")
 AREAL_KINDS = ("bym2", "icar", "proper")
-NEW = -1  # the code of a group or site that the fit never saw
 _OPTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
-    "_group": {},
     "gp": {"kernel": KERNELS, "lonlat": (False, True)},
     "car": {"kind": AREAL_KINDS},
 }
-_BAR = re.compile(r"(?<![\w)])\(((?:[^()|]|\([^()]*\))*)\|((?:[^()|]|\(\w+\))*)\)")
-_FACTOR = r"(\w+|(C|factor|lower)\(\w+\))"
 _LONGITUDE, _LATITUDE = (
     re.compile(r"(^|[\W_])(lon|long|lng)($|[\W_])|longitude"),
     re.compile(r"(^|[\W_])lat($|[\W_])|latitude"),
 )
 
-# Given new rows, returns their codes and, for sites, their coordinates.
-type Locator = Callable[[pd.DataFrame], tuple[Array, Array | None]]
+
+@dataclass(frozen=True)
+class Locator:
+    """Places rows in a term's structure."""
+
+    arguments: tuple[Node, ...]
+    # Returns their codes and, for sites, their coordinates.
+    locate: Callable[[Scope], tuple[Array, Array | None]]
 
 
-def groups_as_calls(aliased: str) -> str:
-    """formulaic has no bar notation, so `(1 | a/b)` becomes `_group(a) + _group(a, b)`."""
-
-    def calls(found: re.Match[str]) -> str:
-        if re.search(r"[<>=&]", found[0]):
-            return found[0]  # a logical or
-        written, factors = without_aliases(found[0]), found[2].replace(" ", "")
-        if found[1].strip() != "1":
-            raise InputError(
-                f"{written} asks for random slopes, which are not supported; "
-                f"write (1 |{without_aliases(found[2])}) for random intercepts"
-            )
-        if not re.fullmatch(rf"{_FACTOR}([:/]{_FACTOR})*", factors):
-            raise InputError(f"{written}: after the bar write a column, a:b or a/b")
-        nested = factors.replace(":", ", ").split("/")
-        return " + ".join(f"_group({', '.join(nested[: k + 1])})" for k in range(len(nested)))
-
-    return _BAR.sub(calls, aliased.replace("||", "|"))
-
-
-def is_latent(term: object) -> bool:
-    return bool(re.search(r"(?<![\w.])(_group|gp|car)\(", str(term)))
+def latent_terms(terms: Terms) -> list["LatentTerm"]:
+    found = [LatentTerm.parse(term) for term in terms.latent]
+    for function in _OPTIONS:
+        if sum(term.function == function for term in found) > 1:
+            raise InputError(f"a formula may have only one {function}() term")
+    return list({(term.function, frozenset(term.arguments)): term for term in found}.values())
 
 
 @dataclass(frozen=True)
-class Term:
-    """A latent term as written. Its arguments are aliased."""
+class LatentTerm:
+    """A latent term as written."""
 
     function: str
-    arguments: tuple[str, ...]
+    arguments: tuple[Node, ...]
     options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, text: str) -> "Term":
-        try:
-            call = ast.parse(text, mode="eval").body
-        except SyntaxError:
-            call = None
-        if not (isinstance(call, ast.Call) and getattr(call.func, "id", "") in _OPTIONS):
-            raise InputError("a group, gp() or car() term must stand by itself, joined by +")
-        function = ast.unparse(call.func)
-        options = {name: choices[0] for name, choices in _OPTIONS[function].items()}
-        for keyword in call.keywords:
-            if keyword.arg not in options:
-                raise InputError(unknown(f"option of {function}():", keyword.arg, options))
-            value = getattr(keyword.value, "value", without_aliases(ast.unparse(keyword.value)))
-            if value not in (choices := _OPTIONS[function][keyword.arg]):
-                raise InputError(unknown(keyword.arg, value, choices))
-            options[keyword.arg] = value
-        term = cls(function, tuple(map(ast.unparse, call.args)), options)
-        term._check_arguments()
-        return term
+    def parse(cls, term: Bar | Call) -> Self:
+        if isinstance(term, Bar):
+            return cls("group", term.grouping)
+        choices = _OPTIONS[term.name]
+        options = {name: own[0] for name, own in choices.items()}
+        for key, node in term.options:
+            if key not in options:
+                takes = listed(options)
+                raise InputError(f"{term.name}() does not support {key!r}; it takes {takes}")
+            value = node.value if isinstance(node, Literal) else CONSTANTS.get(str(node), str(node))
+            if value not in choices[key]:
+                raise InputError(unknown(key, value, choices[key]))
+            options[key] = value
+        count = len(term.arguments)
+        if not all(map(names_in, term.arguments)):
+            raise InputError(f"{term.name}() takes columns, not constants")
+        if term.name == "car" and count != 1:
+            raise InputError("car() takes one column, of area names")
+        if term.name == "gp" and count not in ((2,) if options["lonlat"] else (1, 2, 3)):
+            raise InputError("gp() takes one to three coordinates, or two with lonlat=True")
+        return cls(term.name, term.arguments, options)
 
     @property
-    def columns(self) -> list[str]:
-        return columns_in(" ".join(self.arguments))
+    def reading(self) -> Reading:
+        return Expression.numbers if self.function == "gp" else _as_typed
 
-    @property
-    def level_columns(self) -> list[str]:
-        return [] if self.function == "gp" else self.columns
-
-    def build(
-        self, aliased: pd.DataFrame, neighbors: str | None
-    ) -> tuple[Structure, Array, Locator]:
-        """The structure, each row's code in it, and a way to place new rows."""
+    def build(self, scope: Scope, neighbors: str | None) -> tuple[Structure, Locator]:
+        """The structure, and a way to place rows in it."""
         if self.function == "gp":
-            return self._sites(aliased)
-        for column in filter(str.isidentifier, self.arguments):
-            name = without_aliases(column)
-            advice = f"write lower({name}) to merge them, or C({name}) to keep them apart"
-            refuse_case_twins(name, _names(aliased, (column,)).unique(), advice)
-        names, columns = _names(aliased, self.arguments), tuple(self.columns)
-        structure: Groups | Areas
-        if self.function == "car":
-            if neighbors is None:
-                raise InputError("car() needs `neighbors`: an edge list, a GAL file or GeoJSON")
-            with located(neighbors):
-                levels, edges, outlines = read_map(neighbors, columns[0], list(names.unique()))
-            structure = Areas(columns, levels, edges, self.options["kind"], outlines)
-        else:
-            structure = Groups(":".join(columns), columns, names.unique().to_numpy(object))
-            if len(structure.levels) < 2:
-                raise InputError(f"the grouping {structure.name!r} has only one level; remove it")
-        index = pd.Index(structure.levels)
+            return self._sites(scope)
+        return self._areas(scope, neighbors) if self.function == "car" else self._groups(scope)
 
-        def locate(new: pd.DataFrame) -> tuple[Array, None]:
-            codes = index.get_indexer(given := _names(new, self.arguments))
-            if self.function == "car" and len(missing := given[codes == NEW]):
+    def _groups(self, scope: Scope) -> tuple[Groups, Locator]:
+        """The levels come in the order of their first rows."""
+        factors = [scope.complete(node, _as_typed) for node in self.arguments]
+        factors = [factor.with_levels(factor.present) for factor in factors]
+        known = [factor.levels for factor in factors]
+        seen = pd.MultiIndex.from_arrays([factor.codes for factor in factors]).unique()
+        names = [":".join(own[k] for own, k in zip(known, cell, strict=True)) for cell in seen]
+        columns = tuple(names_in(*self.arguments))
+        groups = Groups(":".join(columns), columns, np.array(names, dtype=object))
+        if len(names) < 2:
+            raise InputError(f"the grouping {groups.name!r} has only one level; remove it")
+
+        def locate(rows: Scope) -> tuple[Array, None]:
+            codes = [
+                recognised(str(node), rows.complete(node, _as_typed), levels, rows.columns.rows)
+                for node, levels in zip(self.arguments, known, strict=True)
+            ]
+            return seen.get_indexer(pd.MultiIndex.from_arrays(codes)), None
+
+        return groups, Locator(self.arguments, locate)
+
+    def _areas(self, scope: Scope, neighbors: str | None) -> tuple[Areas, Locator]:
+        if neighbors is None:
+            raise InputError("car() needs `neighbors`: an edge list, a GAL file or GeoJSON")
+        (node,), columns = self.arguments, tuple(names_in(*self.arguments))
+        factor = scope.complete(node, _as_typed)
+        with located(neighbors):
+            wanted = [factor.levels[code] for code in pd.unique(factor.codes)]
+            levels, edges, outlines = read_map(neighbors, columns[0], wanted)
+
+        def locate(rows: Scope) -> tuple[Array, None]:
+            given, numbers = rows.complete(node, _as_typed), rows.columns.rows
+            codes = recognised(str(node), given, list(levels), numbers)
+            if (codes == NEW).any():
+                area = given.levels[given.codes[(codes == NEW).argmax()]]
                 raise InputError(
-                    f"{unknown('area', missing.iloc[0], index)} ({rows_listed(missing.index)})"
+                    f"{unknown('area', area, levels)} ({rows_with(given, area, numbers)})"
                 )
             return codes, None
 
-        return structure, locate(aliased)[0], locate
+        areas = Areas(columns, levels, edges, self.options["kind"], outlines)
+        return areas, Locator(self.arguments, locate)
 
-    def _sites(self, aliased: pd.DataFrame) -> tuple[Sites, Array, Locator]:
-        specs = [numbers(argument, aliased)[1] for argument in self.arguments]
-
-        def locate(new: pd.DataFrame) -> tuple[Array, Array]:
-            written = np.column_stack([numbers(spec, new)[0] for spec in specs])
+    def _sites(self, scope: Scope) -> tuple[Sites, Locator]:
+        def coordinates(rows: Scope) -> Array:
+            written = np.column_stack([rows.numbers(node) for node in self.arguments])
             if self.options["lonlat"] and (far := (np.abs(written) > [360, 90]).any(axis=1)).any():
                 raise InputError(
                     "with lonlat=True, gp() takes longitude then latitude, in degrees; "
-                    f"that is out of range in {rows_listed(new.index[far])}"
+                    f"that is out of range in {rows_listed(rows.columns.rows[far])}"
                 )
-            return np.full(len(new), NEW), written
+            return written
 
-        written, names = locate(aliased)[1], tuple(map(without_aliases, self.arguments))
+        written, names = coordinates(scope), tuple(map(str, self.arguments))
         self._check_degrees([name.lower() for name in names], written)
         places, codes = np.unique(written, axis=0, return_inverse=True)
         if len(places) < 3:
             raise InputError("gp() needs at least three different sites")
-        return Sites(names, places, self.options["kernel"], self.options["lonlat"]), codes, locate
+
+        def locate(rows: Scope) -> tuple[Array, Array | None]:
+            if rows.columns is scope.columns:
+                return codes, None
+            return np.full(len(rows.columns.rows), NEW), coordinates(rows)
+
+        sites = Sites(names, places, self.options["kernel"], self.options["lonlat"])
+        return sites, Locator(self.arguments, locate)
 
     def _check_degrees(self, names: list[str], written: Array) -> None:
         if self.options["lonlat"] and (_LATITUDE.search(names[0]) or _LONGITUDE.search(names[1])):
@@ -156,25 +161,15 @@ class Term:
         is_named = all(any(map(word.search, names)) for word in (_LONGITUDE, _LATITUDE))
         if is_named and np.abs(written).max() <= 360 and not self.options["lonlat"]:
             raise InputError(
-                f"{listed(self.columns)} look like longitude and latitude, whose degrees are not "
-                "distances; write gp(longitude, latitude, lonlat=True), or rename the columns"
+                f"{listed(names_in(*self.arguments))} look like longitude and latitude, whose "
+                "degrees are not distances; write gp(longitude, latitude, lonlat=True), "
+                "or rename the columns"
             )
 
-    def _check_arguments(self) -> None:
-        if not all(map(columns_in, self.arguments)):
-            raise InputError("a group, gp() or car() term takes columns, not constants")
-        if self.function == "gp":
-            counts = (2,) if self.options["lonlat"] else (1, 2, 3)
-            if len(self.arguments) not in counts:
-                raise InputError("gp() takes one to three coordinates, or two with lonlat=True")
-        elif self.function == "car" and not re.fullmatch(_FACTOR, " ".join(self.arguments)):
-            raise InputError("car() takes one column, of area names")
 
-
-def _names(aliased: pd.DataFrame, factors: tuple[str, ...]) -> pd.Series:
-    each = []
-    for factor in factors:
-        (column,) = columns_in(factor)
-        names = aliased[alias(column)].astype("category").map(level_name).astype("str")
-        each.append(names.map(folded) if factor.startswith("lower(") else names)
-    return each[0].str.cat(each[1:], sep=":") if each[1:] else each[0]
+def _as_typed(grouping: Expression) -> Factor:
+    """Groups name no coefficient, so even C(id) keeps their spelling."""
+    match grouping.node:
+        case Call("C" | "factor" | "as.factor", (Name() as column,), ()):
+            return grouping.scope(column).factor()
+    return grouping.levels()

@@ -11,8 +11,8 @@ from naismith.config.study import Analysis
 from naismith.data.contrasts import parse_contrast
 from naismith.data.design import INTERCEPT, Design, Predictors
 from naismith.data.encoder import Encoder
-from naismith.data.formula import Formula
-from naismith.data.table import Origin, Table, new_table, study_table
+from naismith.data.formula.model import Formula
+from naismith.data.table import InMemory, Origin, Table, new_columns, study_table
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 from naismith.model.build import build_model, varied_model
 from naismith.model.families import suited_families
@@ -33,7 +33,7 @@ class PreparedStudy:
     def new_rows(self, recipe: Recipe, origin: Origin, seed: int) -> Predictors:
         encoder = self.encoders[recipe]
         with located(origin_name(origin)):
-            new = encoder.encode(new_table(realised(origin, seed), encoder))
+            new = encoder.encode(new_columns(realised(origin, seed), encoder))
             is_whole = self.designs[recipe].response.has_trials
             if (wrong := (new.known <= 0) | (is_whole & (new.known % 1 > 0))).any():
                 needed = "the trials must be a whole number" if is_whole else "`se` must be"
@@ -49,11 +49,9 @@ def prepare_study(study: Analysis, origin: Origin, seed: int) -> PreparedStudy:
     designs, encoders, suited = {}, {}, {}
     with located(origin_name(origin)):
         table = study_table(realised(origin, seed), list(formulas.values()), study)
-        for recipe, formula in formulas.items():
-            designs[recipe], encoders[recipe] = formula.build(table.frame, table.labels)
-            suited[recipe[0]] = suited_families(
-                designs[recipe], formula.has_offset, bool(recipe[1])
-            )
+        for recipe, model in zip(formulas, table.models, strict=True):
+            designs[recipe], encoders[recipe] = model.build(table.columns, table.labels)
+            suited[recipe[0]] = suited_families(designs[recipe], bool(model.terms.offsets))
     for name, text in study.contrasts.items():
         with located(f"contrasts.{name}"):
             designs = _with_contrast(designs, name, text)
@@ -90,7 +88,7 @@ def realised(origin: Origin, seed: int) -> Origin:
         if not spec.is_proper:
             raise InputError(f"simulate.{name}: {spec} is improper, so it cannot be drawn from")
         columns[name] = Prior(spec).quantile(stream(seed, "data", name).random(origin.rows or 0))
-    return pd.DataFrame(columns)
+    return InMemory(pd.DataFrame(columns), origin)
 
 
 def _with_contrast(designs: dict[Recipe, Design], name: str, text: str) -> dict[Recipe, Design]:

@@ -1,9 +1,12 @@
 """A study as the report sees it: its results, and what to call things."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
@@ -54,7 +57,17 @@ class Subject:
         return [m for m in self.ranked if all(m.record[key] == model.record[key] for key in keys)]
 
     def label(self, column: str) -> str:
-        return self._column(column).label or column
+        """The config's label, or else the file's variable label."""
+        return self._column(column).label or self._described(column).get("label") or column
+
+    def is_date(self, column: str) -> bool:
+        return bool(self._described(column).get("is_date"))
+
+    def value(self, column: str, value: float, digits: int = 3) -> str:
+        """One value of a column. A date is held as days since 1970."""
+        if self.is_date(column):
+            return str(np.datetime64(math.floor(value), "D"))
+        return numbers.plain(value, digits)
 
     def unit(self, column: str) -> str:
         """With its leading space, if there is one."""
@@ -97,6 +110,9 @@ class Subject:
         """Names the models, unless the study has only one."""
         names = f"{listed(model.name for model in models)} model{'s' * (len(models) > 1)}"
         return f" under the {names}" if len(self.study.models) > 1 else ""
+
+    def _described(self, column: str) -> dict[str, Any]:
+        return self.study.record["columns"].get(column, {})
 
     def _column(self, column: str) -> Column:
         return self.wording.columns.get(column, Column())

@@ -20,15 +20,15 @@ def run(job: Job) -> None:
             methods.refuse_unsuited(model, study.resolved[name])
     if study.bootstrap:
         bootstrap.refuse_unsuited(prepared.designs[study.recipes[0]], study.bootstrap)
-    frame = prepared.table.frame
+    used = prepared.table.used
     for column in study.columns:
-        if column not in frame:
-            raise InputError(f"columns: {unknown('column of the formula', column, frame)}")
+        if column not in used:
+            raise InputError(f"columns: {unknown('column of the formula', column, used)}")
     if study.predict:
         for recipe in prepared.designs:
             prepared.new_rows(recipe, study.predict, job["seed"])
     size = Size(
-        len(frame),
+        len(prepared.table.labels),
         max(len(design.names) for design in designs),
         max(sum(len(own.levels) for own in design.structures) for design in designs),
     )

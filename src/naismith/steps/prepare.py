@@ -8,6 +8,8 @@ from naismith.config.source import Source
 from naismith.config.study import Study
 from naismith.data.structures import Areas
 from naismith.data.sweeps import sweeps
+from naismith.data.table import Table
+from naismith.data.values import Numbers
 from naismith.errors import InputError
 from naismith.model.study import PreparedStudy, prepare_study
 from naismith.plan import data_hashes
@@ -45,12 +47,32 @@ def run(job: Job) -> None:
         "used_rows": len(frame),
         "filtered_out": table.filtered_out,
         "incomplete_rows": table.incomplete_rows,
-        "columns": {name: _description(frame[name]) for name in frame},
+        "rows_without_trials": table.rows_without_trials,
+        "empty_cells": _empty_cells(prepared),
+        "columns": {name: _description(table, name) for name in table.used},
     }
     write_json(record, job.study_file("data.json"))
 
 
-def _description(column: pd.Series) -> dict[str, Any]:
+def _empty_cells(prepared: PreparedStudy) -> list[dict[str, Any]]:
+    found = {
+        empty.term: {"term": empty.term, "cells": empty.cells, "left_out": empty.left_out}
+        for encoder in prepared.encoders.values()
+        for empty in encoder.matrix.empty_cells
+    }
+    return list(found.values())
+
+
+def _description(table: Table, name: str) -> dict[str, Any]:
+    vector, described = table.used[name], _figures(table.frame[name].dropna())
+    if isinstance(vector, Numbers) and vector.kind == "date":
+        described["is_date"] = True
+    if label := table.variable_labels[name]:
+        described["label"] = label
+    return described
+
+
+def _figures(column: pd.Series) -> dict[str, Any]:
     if pd.api.types.is_float_dtype(column):
         figures = column.agg(["min", "median", "mean", "max", "std"]).rename({"std": "sd"})
         described = {str(name): finite(value) for name, value in figures.items()}

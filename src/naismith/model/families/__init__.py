@@ -19,9 +19,9 @@ def family_named(name: str, has_se: bool) -> Family:
     return resolve_name(FAMILIES[name][has_se])()
 
 
-def suited_families(design: Design, has_offset: bool, has_se: bool) -> tuple[str, ...]:
+def suited_families(design: Design, has_offset: bool) -> tuple[str, ...]:
     """For a study that names none."""
-    y = design.y
+    y, has_se = design.y, design.response.has_se
     if design.response.has_trials:
         return ("binomial",)
     if not has_se and len(np.unique(y)) == 2:

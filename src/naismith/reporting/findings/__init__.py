@@ -7,6 +7,7 @@ from naismith.reporting.findings import (
     comparison,
     effects,
     latent,
+    rows,
     sensitivity,
 )
 from naismith.reporting.findings.finding import Finding
@@ -22,7 +23,7 @@ _WRITERS = (
         adequacy.failed_checks,
     ),
     *(sensitivity.sensitivity, calibration.calibration),
-    *(latent.gaps_in_the_map, adequacy.left_out_rows),
+    *(latent.gaps_in_the_map, adequacy.left_out_rows, rows.without_trials, rows.empty_cells),
 )
 
 

@@ -12,6 +12,8 @@ from naismith.reporting.subject import Subject, clearest, free_coefficients
 from naismith.results import ModelResults
 
 MOST_EFFECTS = 5
+# A date's effect is given for the longest of these that its range covers.
+_PERIODS = (("a year", 365.25), ("30 days", 30.0), ("a day", 1.0))
 
 
 def effects(subject: Subject) -> Iterator[Finding]:
@@ -52,7 +54,7 @@ def _joint_effects(subject: Subject, model: ModelResults) -> list[str]:
         if column not in simple and curve["category"].eq("").all():
             (low, first), (high, last) = (
                 (
-                    numbers.plain(row["value"]),
+                    subject.value(str(column), row["value"]),
                     numbers.rounded(row["mean"], (row["upper"] - row["lower"]) / 50),
                 )
                 for _, row in curve.iloc[[0, -1]].iterrows()
@@ -76,6 +78,10 @@ def effect_sentence(subject: Subject, model: ModelResults, name: str) -> str:
         opening = f"Having {label} {effect['level']} rather than {effect['baseline']}"
     elif "levels" in described:
         opening = f"Having {label} true rather than false"
+    elif subject.is_date(column):
+        span = described["max"] - described["min"]
+        period, step = next(own for own in _PERIODS if span >= own[1] or own is _PERIODS[-1])
+        opening = f"Having {label} {period} later"
     elif described["is_whole"] and described["max"] - described["min"] == 1:
         opening = f"Having {label} {described['max']:g} rather than {described['min']:g}"
     else:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from naismith.errors import rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.equations import prior_equation
 from naismith.reporting.markup import Markdown, table
@@ -28,13 +29,21 @@ def data(subject: Subject) -> Markdown:
                 }
             )
         else:
-            figures = {title: plain(column[key], 4) for title, key in _FIGURES.items()}
+            figures = {title: _figure(subject, name, key) for title, key in _FIGURES.items()}
             numeric.append({"Column": subject.axis(name), **figures})
     return Markdown(
         table(numeric, "The numeric columns, over the rows used.")
         + "\n"
         + table(factors, "The factors, over the rows used.")
     )
+
+
+def _figure(subject: Subject, name: str, key: str) -> str:
+    if (value := subject.study.record["columns"][name].get(key)) is None:
+        return MISSING
+    if key == "sd" and subject.is_date(name):
+        return f"{plain(value / 365.25)} years" if value > 365.25 else f"{plain(value)} days"
+    return subject.value(name, value, 4)
 
 
 def priors(subject: Subject, model: ModelResults) -> Markdown:
@@ -173,6 +182,17 @@ def predictions(subject: Subject) -> Markdown:
     caption = "Predictions for the new rows."
     if any(row["Expected"] == MISSING for row in rows):
         caption += " An expected value is withheld where a few huge draws would decide it."
+    caption += _new_levels(subject)
     if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in subject.ranked):
         caption += f" These are the first {_PREDICTED_ROWS}; predictions.csv holds them all."
     return table(sorted(rows, key=lambda row: row["Row"]), caption)
+
+
+def _new_levels(subject: Subject) -> str:
+    rows: set[int] = set()
+    for predicted in (model.table("predictions") for model in subject.ranked):
+        if "new_levels" in predicted:
+            rows.update(predicted.loc[predicted["new_levels"].fillna("") != "", "row"])
+    if not rows:
+        return ""
+    return f" A group that the fit never saw widens the interval of {rows_listed(sorted(rows))}."
