@@ -47,6 +47,21 @@ def test_many_coefficients_leave_the_replicates_as_wide_as_the_data():
     assert iqr[["lower", "upper"]].to_numpy().mean() == pytest.approx(exact, rel=0.04)
 
 
+def test_small_groups_of_counts_are_calibrated_until_a_square_is_missing():
+    rng, frame = np.random.default_rng(1), line(900).assign(g=np.arange(900) % 300)
+    eta = 0.3 + rng.normal(0, 0.5, 300)[frame["g"]]
+    for _ in range(2):
+        fit = naismith.fit(
+            "y ~ x + (1 | g)",
+            frame.assign(y=rng.poisson(np.exp(eta))),
+            family="poisson",
+            target_ess=400,
+        )
+        assert fit.checks().set_index("statistic").loc["calibration", "passes"]
+    curved = frame.assign(y=rng.poisson(np.exp(eta + frame["x"] - 0.5 * frame["x"] ** 2)))
+    assert "calibration" in failed("y ~ x + (1 | g)", curved, "poisson")
+
+
 def test_many_coefficients_do_not_hide_skewed_errors():
     formula, frame = wide(1)
     assert "residual_skew" in failed(formula, frame.assign(x0=np.exp(frame["x0"] / 2)), "normal")

@@ -24,6 +24,7 @@ CURVE_COLUMNS = ["curve", "source", "replicate", "level", "value"]
 LEVEL = 0.005
 CHECKED_ROWS = 20_000  # a random sample stands in for more
 _CELLS, _CURVES, _LEAST_RESIDUALS, _COUNT_BINS = 10_000_000, 30, 10, 30
+_ROWS_EACH = 10  # for each coefficient
 _TOO_VAGUE = 1e6  # times the response's spread
 _VAGUENESS = (
     "the priors are too vague to simulate, as over a tenth of the simulated data sets "
@@ -48,14 +49,18 @@ def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
     fitted = loo.pointwise["fitted"].to_numpy()[rows]
     if model.family.is_discrete:
         fitted = loo.pointwise["loo_fitted" if model.terms else "fitted"].to_numpy()[rows] / known
+    trend = model.fixed_eta(draws.mean(axis=0, keepdims=True), rows)[0]
 
     def data_sets(values: Array, eta: Array) -> DataSets:
         family, variance = model.family, None
         if isinstance(family, Discrete):
             variance = np.fmax(family.variance(eta, *given), 1e-300)
-        return DataSets(values, fitted, family.expected(eta, known), variance)
+        return DataSets(values, fitted, family.expected(eta, known), variance, trend)
 
-    observed, eta = data_sets(y[None], eta), deflated(model, draws, rows, eta)
+    # Where few coefficients leave the errors their shape, the fit's residuals are the sharper test.
+    is_lean = not model.terms and len(model.x) >= _ROWS_EACH * len(model.coefficients)
+    observed = data_sets(y[None], trend[None] if is_lean and not model.family.is_discrete else eta)
+    eta = deflated(model, draws, rows, eta)
     replicated = data_sets(model.family.simulate(rng, eta, *given), eta)
     table = _table(model, observed, replicated, interval)
     table.loc[len(table)] = _uniformity(loo.pointwise["pit"].to_numpy(), interval)

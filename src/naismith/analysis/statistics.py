@@ -19,6 +19,7 @@ class DataSets:
     fitted: Array | None = None  # one for each row, to sort them by
     expected: Array | None = None  # at the draw that each data set goes with
     variance: Array | None = None
+    trend: Array | None = None  # the fit without its latent terms
 
     @cached_property
     def spread(self) -> Array:
@@ -26,7 +27,6 @@ class DataSets:
 
     @cached_property
     def residuals(self) -> Array:
-        """From each draw. Those from the fit itself are smaller in real data than in replicates."""
         return self.values - self.expected
 
     @cached_property
@@ -77,9 +77,12 @@ def _curvature(data: DataSets) -> Array:
 
 
 def _calibration(data: DataSets) -> Array:
-    """Hosmer and Lemeshow's sum of squared standardised errors, over bins of the fit."""
-    assert data.fitted is not None and data.variance is not None
-    errors, bins = data.residuals, bins_of(data.fitted)
+    """Hosmer and Lemeshow's sum of squared standardised errors, over bins of the trend.
+
+    Fitted latent values would sort the rows by their own errors, even with each row left out.
+    """
+    assert data.trend is not None and data.variance is not None
+    errors, bins = data.residuals, bins_of(data.trend)
     each = [errors[:, b].sum(axis=1) ** 2 / data.variance[:, b].sum(axis=1) for b in bins]
     return np.mean(each, axis=0)
 
