@@ -9,6 +9,7 @@ from naismith.reporting.figures.canvas import Gallery
 from naismith.reporting.findings import Finding, findings
 from naismith.reporting.markup import fill
 from naismith.reporting.subject import Subject
+from naismith.results import ModelResults
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Section:
     body: str  # Markdown
     checklist: list[dict[str, str]]
     topics: list[str]  # that the methods appendix must cover
+    flagged: int  # rows, by any model
 
 
 def write_section(subject: Subject, folder: Path, threads: int) -> Section:
@@ -51,4 +53,9 @@ def write_section(subject: Subject, folder: Path, threads: int) -> Section:
         body,
         [tables.convergence.checklist_row(subject, model) for model in models],
         sorted(topics),
+        len({row for model in subject.study.passed for row in _flagged(model)}),
     )
+
+
+def _flagged(model: ModelResults) -> list[int]:
+    return model.table("outliers").query("outlier")["row"].tolist()

@@ -14,6 +14,8 @@ from naismith.steps.job import Job, write_json
 def run(job: Job) -> None:
     name, layout = job["study"], job.layout
     data, outlines = pd.read_pickle(layout.data_sample(name))
+    # A dot's jitter depends on its place in the frame, and must not give away the file's order.
+    data = data.iloc[pd.util.hash_pandas_object(data, index=False).argsort()]
     study = StudyResults(layout, name, job["models"])
     subject = Subject(
         study,

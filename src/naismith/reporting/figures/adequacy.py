@@ -30,7 +30,8 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
     figure, axes = panels(len(models), across=2, height=2.5)
     for panel, model in zip(axes, models, strict=True):
         rows = model.table("outliers")
-        along = "fitted" if rows["fitted"].nunique() > 1 else "row"
+        rows = rows.assign(rank=rows["residual"].rank(method="first"))
+        along = "fitted" if rows["fitted"].nunique() > 1 else "rank"
         usual, flagged = rows[~rows["outlier"]], rows[rows["outlier"]][:_MOST_DOTS]
         usual = usual.iloc[evenly(np.arange(len(usual)), _MOST_DOTS)]
         panel.axhline(0, color=GREY, lw=0.6)
@@ -40,7 +41,7 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
         _name_rows(panel, flagged[:_MOST_LABELS], along)
         title = short(model.name) if len(subject.study.models) > 1 else ""
         name = subject.outcome(model) if model.record["outcomes"] else subject.response(model)
-        xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Row"
+        xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Rank"
         panel.set(title=title, xlabel=xlabel, ylabel="Residual")
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
     if subject.study.record["used_rows"] > _MOST_DOTS:
@@ -93,7 +94,8 @@ def replicates(subject: Subject, model: ModelResults, gallery: Gallery) -> Markd
 
 def _quantiles(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
     panel.plot(simulated.to_numpy(), simulated.index, color=BLUE, alpha=0.25, lw=0.6)
-    panel.plot(observed, observed.index, color=INK, marker=".", markersize=2)
+    # As pixels, because the quantiles of a small sample are its rows' values.
+    panel.plot(observed, observed.index, color=INK, marker=".", markersize=2, rasterized=True)
     panel.set_ylabel("Share of rows below")
     _frame(panel, observed.to_numpy(), simulated.to_numpy())
 

@@ -14,7 +14,9 @@ from urllib.parse import quote
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
@@ -47,7 +49,7 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "lines.linewidth": 1.2,
         "lines.markersize": 3.5,
-        "savefig.dpi": 150,
+        "savefig.dpi": 200,
         "svg.fonttype": "none",  # text stays text, so the reader's fonts cover any script
         "svg.hashsalt": "naismith",
         "text.parse_math": False,
@@ -149,13 +151,15 @@ def short(text: object, width: int = 34) -> str:
 
 
 def dots(panel: Axes, x: Any, y: Any, colour: str = BLUE, **style: Any) -> None:
-    many = len(x) > 300
+    """Always as pixels: a vector drawing would hold each row's exact values, in order."""
+    many, order = len(x) > 300, np.lexsort([y, x])
     look: dict[str, Any] = {
         "marker": "o",
         "markersize": 1.8 if many else 3.5,
         "alpha": 0.3 if many else 0.7,
     }
-    panel.plot(x, y, linestyle="", color=colour, markeredgewidth=0, rasterized=many, **look | style)
+    x, y = np.asarray(x)[order], np.asarray(y)[order]
+    panel.plot(x, y, linestyle="", color=colour, markeredgewidth=0, rasterized=True, **look | style)
 
 
 def uniformity(panel: Axes, values: Array, with_band: bool = True, **style: Any) -> None:
@@ -170,6 +174,13 @@ def uniformity(panel: Axes, values: Array, with_band: bool = True, **style: Any)
 def jittered(places: Array, name: str) -> Array:
     """By column, so that two jittered axes do not line up."""
     return places + stream(0, name).uniform(-0.15, 0.15, len(places))
+
+
+def name_dates(axis: Axis) -> None:
+    """For values in days since 1970-01-01, which is how matplotlib counts too."""
+    locator = AutoDateLocator(minticks=2, maxticks=5)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def name_levels(panel: Axes, levels: list[str]) -> None:

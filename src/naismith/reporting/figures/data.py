@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from naismith.data.columns import level_name
 from naismith.data.sweeps import MOST_COLUMNS, MOST_LEVELS
@@ -12,6 +13,7 @@ from naismith.reporting.figures.canvas import (
     dots,
     jittered,
     legend,
+    name_dates,
     name_levels,
     panels,
     series,
@@ -41,12 +43,18 @@ def data(subject: Subject, gallery: Gallery) -> Markdown:
     else:
         first.hist(heights, bins=int(np.clip(2 * len(frame) ** 0.5, 10, 40)), color=GREY)
     first.set(xlabel=short(name), ylabel="Rows")
+    if not outcomes:
+        _dates_along(first.xaxis, subject, response)
     for panel, column in zip(rest, others, strict=True):
         levels = _commonest(frame[column]) if "levels" in columns[column] else []
         dots(panel, _places(panel, frame[column], levels), heights)
         panel.set(xlabel=short(subject.axis(column)), ylabel="" if outcomes else short(name, 26))
+        if not levels:
+            _dates_along(panel.xaxis, subject, column)
         if outcomes:
             panel.set_yticks(range(len(outcomes)), [short(level, 12) for level in outcomes])
+        else:
+            _dates_along(panel.yaxis, subject, response)
     sampled = len(frame) < subject.study.record["used_rows"]
     caption = f"The distribution of {name}" + ", and its relation to the other columns" * bool(
         others
@@ -68,6 +76,8 @@ def effects(subject: Subject, gallery: Gallery) -> Markdown:
             own = model.table("effects")
             _band(panel, own[own["column"] == column], model.name, index)
         panel.set_xlabel(short(subject.axis(str(column))))
+        if curve["category"].eq("").all():
+            _dates_along(panel.xaxis, subject, str(column))
     axes[0].set_ylabel(short(subject.expectation(leading), 30))
     legend(figure, axes)
     caption = f"The expected response along each predictor, with its {subject.interval_name}."
@@ -110,6 +120,11 @@ def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:
             curve["value"], curve["lower"], curve["upper"], color=style["color"], alpha=0.18, lw=0
         )
         panel.plot(curve["value"], curve["mean"], label=short(name), **style)
+
+
+def _dates_along(axis: Axis, subject: Subject, column: str) -> None:
+    if subject.study.record["columns"][column].get("is_date"):
+        name_dates(axis)
 
 
 def _commonest(column: pd.Series) -> list[str]:

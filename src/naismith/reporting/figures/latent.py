@@ -59,7 +59,9 @@ def _shrinkage(
     places = np.arange(len(rows))
     panel.axhline(0, color=GREY, lw=0.6)
     panel.vlines(places, rows["lower"], rows["upper"], color=BLUE, alpha=0.4, lw=1)
-    panel.plot(places, rows["unpooled"], "x", color=VERMILION, mew=0.7, label="its own rows alone")
+    # As pixels, because a level can have just one row.
+    alone: dict[str, Any] = {"label": "its own rows alone", "rasterized": True}
+    panel.plot(places, rows["unpooled"], "x", color=VERMILION, mew=0.7, **alone)
     panel.plot(places, rows["mean"], "o", color=BLUE, markersize=2.5, label="posterior")
     reach = 3 * np.abs(rows[["lower", "upper"]].to_numpy()).max()
     panel.set(

@@ -39,6 +39,8 @@ def field(
         panel.set(xlabel=labels[0], ylabel=short(title))
         return
     y, values = rows["coordinate_2"].to_numpy(), rows[column].to_numpy()
+    if term["is_global"]:
+        x = _across_the_seam(panel, x)
     look: dict[str, Any] = (
         {"cmap": "RdBu_r", "norm": CenteredNorm()} if is_signed else {"cmap": "viridis"}
     )
@@ -48,13 +50,13 @@ def field(
         cells[ys.searchsorted(y), xs.searchsorted(x)] = values
         drawn: Any = panel.pcolormesh(xs, ys, cells, rasterized=True, **look)
     else:
-        kept = evenly(np.arange(len(x)), _MOST_DOTS)
+        kept = evenly(np.lexsort([y, x]), _MOST_DOTS)  # what overlaps must not show the rows' order
         look |= {
             "s": np.clip(3000 / len(kept), 0.6, 22),
             "lw": 0.3 * (len(kept) < 1000),
             "edgecolors": "#555555",
         }
-        drawn = panel.scatter(x[kept], y[kept], c=values[kept], rasterized=len(kept) > 300, **look)
+        drawn = panel.scatter(x[kept], y[kept], c=values[kept], rasterized=True, **look)
     panel.set_aspect(_aspect(y) if term["is_global"] else 1, adjustable="datalim")
     panel.locator_params(nbins=3)
     panel.set(xlabel=labels[0], ylabel=labels[1], title=short(title, 40))
@@ -85,7 +87,10 @@ def choropleths(
     )
     rings = [ring for area in values["category"] for ring in subject.outlines[area]]
     corners = np.vstack(rings)
-    aspect = _aspect(corners[:, 1]) if (np.abs(corners) <= [180, 90]).all() else 1
+    aspect = 1.0
+    if (np.abs(corners) <= [180, 90]).all():
+        rings, aspect = _rings_together(rings), _aspect(corners[:, 1])
+        corners = np.vstack(rings)
     shape = aspect * np.ptp(corners[:, 1]) / np.ptp(corners[:, 0])
     figure, (first, second) = panels(
         2, 1 if shape < 0.6 else 2, height=max(1.4, 5 * shape) if shape < 0.6 else 3
@@ -133,6 +138,32 @@ def choropleths(
         f"terms give it, and the probability that it exceeds {null}."
     )
     return gallery.add(figure, name, caption, "Two shaded maps of the areas.")
+
+
+def _together(longitudes: Array) -> Array:
+    """Cut the globe at the widest gap, so that places either side of the date line are adjacent."""
+    ordered = np.unique(longitudes)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    west = ordered[gaps.round(6).argmax()]  # of equal gaps, the one that moves nothing
+    return np.where(longitudes < west, longitudes + 360, longitudes)
+
+
+def _across_the_seam(panel: Axes, longitudes: Array) -> Array:
+    """The ticks keep the data's own range: -180 to 180, or 0 to 360."""
+    joined, least = _together(longitudes), -180 if longitudes.min() < 0 else 0
+    if (joined != longitudes).any():
+        panel.xaxis.set_major_formatter(
+            lambda x, _: f"{x - 360 * (x > least + 360):.8g}".replace("-", "−")
+        )
+    return joined
+
+
+def _rings_together(rings: list[Array]) -> list[Array]:
+    """Unless the cut would run through an area, as on a map of the whole world."""
+    corners = np.vstack(rings)
+    joined = np.column_stack([_together(corners[:, 0]), corners[:, 1]])
+    moved = np.split(joined, np.cumsum([len(ring) for ring in rings])[:-1])
+    return rings if any(np.ptp(ring[:, 0]) > 180 for ring in moved) else moved
 
 
 def _aspect(latitudes: Array) -> float:

@@ -3,18 +3,21 @@
 from naismith.analysis.checks import CHECKED_ROWS, LEVEL
 from naismith.analysis.power_scaling import CONFLICT
 from naismith.reporting import numbers
-from naismith.reporting.markup import Markdown, table
+from naismith.reporting.markup import Markdown, escape, table
 from naismith.reporting.numbers import fixed, plain, rounded
 from naismith.reporting.statistics import STATISTICS
 from naismith.reporting.subject import Subject
 from naismith.results import ModelResults
 
-_LEAST_OUTLIERS, _MOST_OUTLIERS, _MOST_SCALED = 3, 10, 12
+_MOST_OUTLIERS, _MOST_SCALED = 10, 12
 
 
 def outliers(subject: Subject, model: ModelResults) -> Markdown:
-    found = model.table("outliers")
-    found = found[: min(_MOST_OUTLIERS, max(_LEAST_OUTLIERS, found["outlier"].sum() + 1))]
+    """Only flagged rows are named, because the report is sent on."""
+    flagged = model.table("outliers").query("outlier")
+    if flagged.empty:
+        return escape(f"No row is flagged{subject.under(model)}.")
+    found = flagged[:_MOST_OUTLIERS]
     is_named = (found["label"] != found["row"].astype(str)).any()
     rows = (
         {
@@ -25,11 +28,13 @@ def outliers(subject: Subject, model: ModelResults) -> Markdown:
             "Residual": plain(row.residual, 2),
             **({"Weight": plain(row.weight, 2)} if model.record["heavy_tailed"] else {}),
             "Tail probability": numbers.probability(row.tail_probability, 4),
-            "Flagged": "yes" if row.outlier else "no",
         }
         for row in found.itertuples()
     )
-    return table(rows, f"The most outlying rows{subject.under(model)}.")
+    caption = f"The flagged rows{subject.under(model)}."
+    if len(found) < len(flagged):
+        caption += f" These are the {len(found)} most outlying of {len(flagged):,}."
+    return table(rows, caption)
 
 
 def without_outliers(subject: Subject) -> Markdown:
