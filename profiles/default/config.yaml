@@ -8,3 +8,5 @@ keep-going: true
 rerun-incomplete: true
 # Naismith holds a lock of its own, which needs no unlocking after a crash.
 nolock: true
+# Naismith shortens the rest of the output itself. --verbose shows it all.
+quiet: host

@@ -37,4 +37,5 @@ def _load(module: str) -> ModuleType:
 
 if __name__ == "__main__":
     folder, study, path = sys.argv[1:]
-    write_notes(Results(folder), study, Path(path))
+    # The workflow has just brought these results up to date.
+    write_notes(Results(folder, allow_stale=True), study, Path(path))

@@ -1,5 +1,6 @@
 """Where every result lives. The rules, the steps and the reader all ask here."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,15 +10,27 @@ PACKAGE = Path(__file__).parent
 # The workflow and the examples: inside the installed package, or around its source.
 SHIPPED = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 # Of provenance.json and the result files that it indexes.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Tells the code in a report which results it is reporting.
 FOLDER_VARIABLE = "NAISMITH_RESULTS"
 
-_DIAGNOSIS = (
-    *("model.json", "summary.csv", "samplers.csv", "outliers.csv", "modes.csv"),
-    *("checks.csv", "prior_checks.csv", "replicates.csv", "effects.csv"),
-    *("maximum_likelihood.csv", "latent.csv", "correlations.csv", "variogram.csv"),
-)
+REPORT_FORMATS = ("html", "pdf")
+# The tables that each step writes if they have rows.
+TABLES = {
+    "diagnose": (
+        *("summary", "samplers", "outliers", "modes", "checks", "prior_checks", "replicates"),
+        *("effects", "maximum_likelihood", "latent", "correlations", "variogram"),
+    ),
+    "predict": ("predictions",),
+    "calibrate": ("calibration", "ranks"),
+    "compare": ("comparison", "without_outliers"),
+    "vary": ("sensitivity", "bayes_factors", "power_scaling"),
+}
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -34,6 +47,8 @@ def whole(path: Path) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class Layout:
+    """In its methods, `folder` is a study's name, or a study's and a model's."""
+
     root: Path
 
     @property
@@ -52,22 +67,21 @@ class Layout:
     def draws(self, study: str, model: str, sampler: str) -> Path:
         return self.model_file(study, model, f"{sampler}.nc")
 
+    def table(self, name: str, *folder: str) -> Path:
+        return self.root.joinpath(*folder, f"{name}.csv")
+
+    def outdated(self, *folder: str) -> Path:
+        return self.root.joinpath(*folder, "OUT_OF_DATE.txt")
+
     def diagnosis(self, study: str, model: str) -> list[Path]:
-        return [self.model_file(study, model, name) for name in _DIAGNOSIS]
+        return [self.model_file(study, model, "model.json"), self.receipt("diagnose", study, model)]
 
     def predictions(self, study: str, model: str) -> Path:
-        return self.model_file(study, model, "predictions.csv")
+        return self.table("predictions", study, model)
 
     def calibration(self, study: str, model: str) -> list[Path]:
-        names = "calibration.json", "calibration.csv", "ranks.csv"
-        return [self.model_file(study, model, name) for name in names]
-
-    def comparison(self, study: str) -> list[Path]:
-        return [self.study_file(study, name) for name in ("comparison.csv", "without_outliers.csv")]
-
-    def sensitivity(self, study: str) -> list[Path]:
-        names = "sensitivity.csv", "bayes_factors.csv", "power_scaling.csv"
-        return [self.study_file(study, name) for name in names]
+        record = self.model_file(study, model, "calibration.json")
+        return [record, self.receipt("calibrate", study, model)]
 
     def bootstrap(self, study: str) -> list[Path]:
         return [self.study_file(study, name) for name in ("bootstrap.csv", "resamples.csv")]
@@ -101,6 +115,22 @@ class Layout:
 
     def section(self, study: str) -> Path:
         return self.work / study / "section.json"
+
+    def receipt(self, step: str, *folder: str) -> Path:
+        """Says which of a step's tables were written, and which had no rows."""
+        return self.work.joinpath(*folder, f"{step}.tables.json")
+
+    def receipts(self, *folder: str) -> list[Path]:
+        return [path for step in TABLES if (path := self.receipt(step, *folder)).exists()]
+
+    @property
+    def origin(self) -> Path:
+        """Leads back to the project, and says what its data and settings were."""
+        return self.work / "origin.json"
+
+    def rendered(self, extension: str) -> Path:
+        """It is there while that report is up to date."""
+        return self.work / f"report-{extension}.rendered"
 
     def passed(self, target: str) -> Path:
         return self.work / f"{target}.passed"

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,11 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from naismith.config.files import load_project
 from naismith.config.model import SAMPLER_NAMES
 from naismith.config.source import Source
 from naismith.config.study import Project, Selection, Study, Wording
-from naismith.layout import PACKAGE, Layout, whole
+from naismith.layout import PACKAGE, REPORT_FORMATS, TABLES, Layout, file_hash, whole
 
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
@@ -24,6 +22,7 @@ LIBRARIES = (
 )
 _JOBS = Path(".snakemake/jobs")
 _BATCH = 50  # replications of a calibration job
+_file_hash = cache(file_hash)
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,14 @@ class Size:
 @dataclass
 class Plan:
     project: Project
+    # What was merged over the config.
+    overlays: Sequence[Path] = ()
+    overrides: Mapping[str, Any] = field(default_factory=dict)
     # Markdown files, by study, that open its section of the report.
     notes: dict[str, Path] = field(default_factory=dict)
     sizes: dict[str, Size] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # of the studies that were set aside
     calibrates: Callable[[], bool] = bool
-
-    @classmethod
-    def load(cls, overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> "Plan":
-        return cls(load_project([Path(os.path.relpath(path)) for path in overlays], overrides))
 
     def set_aside(self, study: str, reason: str) -> None:
         del self.studies[study]
@@ -83,9 +81,9 @@ class Plan:
         return [
             layout.study_file(study, "data.json"),
             *self.model_results(study),
-            *layout.comparison(study),
-            *layout.sensitivity(study),
-            *(layout.predictions(study, model) for model in predicted),
+            layout.receipt("compare", study),
+            layout.receipt("vary", study),
+            *(layout.receipt("predict", study, model) for model in predicted),
         ]
 
     def batches(self, study: str, model: str) -> list[Path]:
@@ -107,20 +105,26 @@ class Plan:
         models = self.calibrated(study)
         return [path for model in models for path in self.layout.calibration(study, model)]
 
+    def tables(self) -> list[Path]:
+        """All that provenance.json vouches for."""
+        kinds = self.study_tables, self.calibrations
+        return [path for kind in kinds for study in self.studies for path in kind(study)]
+
     def target(self, name: str) -> list[Path]:
-        tables = [path for study in self.studies for path in self.study_tables(study)]
-        tables += [path for study in self.studies for path in self.calibrations(study)]
-        reports = [self.layout.report(kind) for kind in ("html", "pdf") if name != "tables"]
-        return [*tables, self.layout.provenance, *reports]
+        layout, formats = self.layout, REPORT_FORMATS * (name != "tables")
+        reports = [*map(layout.report, formats), *map(layout.rendered, formats)]
+        return [*self.tables(), layout.provenance, layout.origin, *reports]
 
     def leftovers(self) -> list[Path]:
         """Files of earlier settings that would pass for a present model's."""
-        current, found = set(self.target("tables")), []
+        layout, current, found = self.layout, set(self.tables()), []
         for study, settings in self.studies.items():
             for model in settings.resolved:
-                found += [self.layout.draws(study, model, name) for name in SAMPLER_NAMES]
-                found += [self.layout.predictions(study, model)]
-                found += self.layout.calibration(study, model)
+                found += [layout.draws(study, model, name) for name in SAMPLER_NAMES]
+                found += layout.calibration(study, model)
+                for step in ("predict", "calibrate"):
+                    if (receipt := layout.receipt(step, study, model)) not in current:
+                        found += [receipt, *(layout.table(n, study, model) for n in TABLES[step])]
         return [path for path in found if path not in current]
 
     def job(self, step: str, **wildcards: str) -> Path:
@@ -133,7 +137,9 @@ class Plan:
             **self._needs(step, wildcards),
         }
         text = json.dumps(content)
-        path = _JOBS / f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.json"
+        name = f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
+        # In a folder of its own, because Snakemake lists each folder once and then trusts the list.
+        path = _JOBS / name / f"{name}.json"
         if not path.exists():
             with whole(path) as partial:
                 partial.write_text(text, "utf-8")
@@ -161,6 +167,7 @@ class Plan:
                 "project": {"seed": project.seed, "interval": project.interval},
                 "studies": {name: _dump(study) for name, study in self.studies.items()},
                 "hashes": {name: data_hashes(study) for name, study in self.studies.items()},
+                "origin": self._origin(),
             }
         study = self.studies[wildcards["study"]]
         if step == "check":
@@ -192,6 +199,19 @@ class Plan:
             needs["wording"] = study.model_dump(mode="json", include=set(Wording.model_fields))
             needs["calibrated"] = self.calibrated(wildcards["study"])
         return needs
+
+    def _origin(self) -> dict[str, Any]:
+        """The inputs as the user gave them, for `naismith.origin` to compare with later ones."""
+        studies = {name: self.project.studies[name] for name in self.studies}
+        paths = [path for study in studies.values() for _, path in study.files]
+        settings = self.project.model_dump(include={"title", "seed", "interval", "output"})
+        return {
+            "output": self.project.output,
+            "overlays": [*map(str, self.overlays)],
+            "overrides": self.overrides,
+            "settings": settings | {"studies": {name: _dump(s) for name, s in studies.items()}},
+            "files": {path: _file_hash(Path(path)) for path in paths},
+        }
 
     def _records(self, study: str) -> dict[str, list[str]]:
         """The files that list each model's problems."""
@@ -230,12 +250,6 @@ def source_hash(source: Source) -> str:
     if source.path is None:
         return hashlib.sha256(json.dumps(_dump(source)).encode()).hexdigest()
     return _file_hash(Path(source.path))
-
-
-@cache
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _files_hash(paths: Iterable[Path]) -> str:

@@ -3,19 +3,21 @@
 import asyncio
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
+from naismith.caches import USER_CACHE, writable, writable_homes
 from naismith.errors import InputError, stop_on_input_error
 
 OLDEST = (1, 9)
 PINNED = "1.9.38"
+_COMPLETE = ".complete"
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,35 @@ class Quarto:
 
 
 def find_quarto() -> Quarto:
+    found = _located()
+    quarto = Quarto(found.program, found.environment | writable_homes())
+    _refuse_a_low_limit(quarto)
+    return quarto
+
+
+def _refuse_a_low_limit(quarto: Quarto) -> None:
+    """Quarto's JavaScript engine reserves tens of gigabytes of addresses that it never uses."""
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return
+    if subprocess.run(
+        [quarto.program, "--help"], env=quarto.environment, capture_output=True
+    ).returncode:
+        raise InputError(
+            f"Quarto cannot start under this limit on virtual memory "
+            f"(ulimit -v, {limit / 2**30:.3g} GB). Lift it, or build the `tables` target, "
+            "which does without Quarto"
+        )
+
+
+def _located() -> Quarto:
     if program := shutil.which("quarto"):
         quarto = _activated(Path(program))
         if _version(quarto) >= OLDEST:
             return quarto
-    prefix = Path(platformdirs.user_cache_dir("naismith"), f"quarto-{PINNED}")
-    complete = prefix / ".complete"
-    if not complete.exists():
-        _install(prefix, complete)
+    prefix = USER_CACHE / f"quarto-{PINNED}"
+    if not os.path.exists(prefix / _COMPLETE):  # noqa: PTH110 (Path.exists fails on a closed home)
+        prefix = writable(prefix.parent) / prefix.name
+        _install(prefix)
     return _activated(prefix / "bin" / "quarto")
 
 
@@ -63,14 +86,19 @@ def _version(quarto: Quarto) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else ()
 
 
-def _install(prefix: Path, complete: Path) -> None:
+def _install(prefix: Path) -> None:
     import rattler
+
+    complete, downloads = prefix / _COMPLETE, writable(USER_CACHE.with_name("rattler")) / "cache"
 
     async def install() -> None:
         records = await rattler.solve(
-            ["conda-forge"], [f"quarto=={PINNED}"], virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"],
+            [f"quarto=={PINNED}"],
+            gateway=rattler.Gateway(downloads / "repodata"),
+            virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, prefix, show_progress=False)
+        await rattler.install(records, prefix, cache_dir=downloads / "pkgs", show_progress=False)
 
     try:
         with FileLock(prefix.with_name("quarto.lock")):

@@ -1,8 +1,9 @@
 """Write result tables, and read a results folder back."""
 
+import io
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import pandas as pd
 from naismith.arrays import Array
 from naismith.errors import InputError, unknown
 from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout, whole
+from naismith.origin import changes
 
 _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
@@ -29,7 +31,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         table.assign(**safe).to_csv(partial, index=False, lineterminator="\n")
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path | io.StringIO) -> pd.DataFrame:
     table = pd.read_csv(
         path,
         dtype=dict.fromkeys(_TEXT_COLUMNS, str),
@@ -45,23 +47,40 @@ class MissingResult(LookupError):
     """The study, model or parameter asked for is not there, or its model failed its verdict."""
 
 
+def empty_tables(layout: Layout, *folder: str) -> dict[str, list[str]]:
+    """The columns of a folder's tables that have no rows, by STUDY/TABLE or STUDY/MODEL/TABLE."""
+    receipts = [json.loads(path.read_bytes()) for path in layout.receipts(*folder)]
+    return {
+        "/".join([*folder, name]): columns
+        for receipt in receipts
+        for name, columns in receipt["empty"].items()
+    }
+
+
 class _Folder:
-    def __init__(self, name: str, folder: Path, record: str) -> None:
-        self.name, self.folder = name, folder
-        self.record: dict[str, Any] = json.loads((folder / record).read_bytes())
+    def __init__(
+        self, layout: Layout, place: tuple[str, ...], record: str, empty: Mapping[str, list[str]]
+    ) -> None:
+        self.name, self.folder = place[-1], layout.root.joinpath(*place)
+        self.record: dict[str, Any] = json.loads((self.folder / record).read_bytes())
+        self._place, self._empty = place, {**empty, **empty_tables(layout, *place)}
         self._tables: dict[str, pd.DataFrame] = {}
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of the folder's CSV files, by its name without the extension."""
+        """A CSV file, by its name without the extension. A table with no rows has no file."""
         if name not in self._tables:
-            self._tables[name] = read_table(self.folder / f"{name}.csv")
+            path = self.folder / f"{name}.csv"
+            columns = self._empty.get("/".join([*self._place, name]), [])
+            is_empty = columns and not path.exists()
+            self._tables[name] = read_table(io.StringIO(",".join(columns)) if is_empty else path)
         return self._tables[name]
 
 
 class ModelResults(_Folder):
-    def __init__(self, layout: Layout, study: str, name: str) -> None:
-        record = layout.model_file(study, name, "model.json")
-        super().__init__(name, record.parent, record.name)
+    def __init__(
+        self, layout: Layout, study: str, name: str, empty: Mapping[str, list[str]] = {}
+    ) -> None:
+        super().__init__(layout, (study, name), "model.json", empty)
         self._draws: dict[str, dict[str, Array]] = {}
 
     @property
@@ -100,10 +119,11 @@ class ModelResults(_Folder):
 
 
 class StudyResults(_Folder):
-    def __init__(self, layout: Layout, name: str, models: Iterable[str]) -> None:
-        record = layout.study_file(name, "data.json")
-        super().__init__(name, record.parent, record.name)
-        self.models = {model: ModelResults(layout, name, model) for model in models}
+    def __init__(
+        self, layout: Layout, name: str, models: Iterable[str], empty: Mapping[str, list[str]] = {}
+    ) -> None:
+        super().__init__(layout, (name,), "data.json", empty)
+        self.models = {model: ModelResults(layout, name, model, empty) for model in models}
 
     @property
     def passed(self) -> list[ModelResults]:
@@ -121,9 +141,15 @@ class StudyResults(_Folder):
 
 
 class Results:
-    """A finished run. Inside a report, `Results()` is the run that is being reported."""
+    """A finished run. Inside a report, `Results()` is the run that is being reported.
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+    If the project's data or settings have changed since, or a later run did not finish, this
+    raises InputError. `allow_stale` opens the files as they are.
+    """
+
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, *, allow_stale: bool = False
+    ) -> None:
         self.layout = Layout(Path(folder or os.environ.get(FOLDER_VARIABLE, "results")))
         if not self.layout.provenance.exists():
             raise InputError(f"{self.layout.root} holds no finished run: it has no provenance.json")
@@ -132,8 +158,18 @@ class Results:
             raise InputError(
                 f"{self.layout.root} was written by a newer Naismith; upgrade to read it"
             )
+        # An edit made during a long run must not cost that run its report.
+        is_being_reported = self.layout.root.resolve() == Path(os.environ.get(FOLDER_VARIABLE, ""))
+        if allow_stale or is_being_reported:
+            return
+        if change := next(changes(self.layout, self.provenance), None):
+            raise InputError(
+                f"{self.layout.root} is out of date: {change}. Use `naismith run`, or pass "
+                "allow_stale=True to read the files as they are"
+            )
 
     def study(self, name: str) -> StudyResults:
         if name not in (studies := self.provenance["studies"]):
             raise MissingResult(unknown("study", name, studies))
-        return StudyResults(self.layout, name, studies[name]["seeds"])
+        empty = self.provenance.get("empty_tables", {})  # format 1 has a file for each
+        return StudyResults(self.layout, name, studies[name]["seeds"], empty)

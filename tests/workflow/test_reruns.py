@@ -79,7 +79,7 @@ def test_the_csvs_depend_on_neither_the_cores_nor_the_other_studies(project):
     shutil.rmtree(project.results)
     project.configure(studies={"first": mean()} | studies)
     project.naismith("run", "tables", "--cores", "4")
-    assert len(first) > 40 and first.items() <= project.tables().items()
+    assert len(first) > 30 and first.items() <= project.tables().items()
 
 
 def test_an_overlay_leaves_the_baseline_alone(project):

@@ -20,6 +20,6 @@ def test_a_cluster_gives_the_same_csvs(project):
         "3",
     ]
     project.naismith("run", "tables", "--slurm", *no_accounting, *prompt)
-    assert len(local) > 30 and project.tables() == local
+    assert len(local) > 20 and project.tables() == local
     jobs = subprocess.run(["scontrol", "show", "jobs"], capture_output=True, text=True).stdout
     assert re.search(r"MinMemoryNode=15\d\dM", jobs) and "TimeLimit=00:11:00" in jobs

@@ -5,7 +5,7 @@ rule compare:
         layout.designs("{study}"),
         job=this.job("compare"),
     output:
-        layout.comparison("{study}"),
+        layout.receipt("compare", "{study}"),
     log:
         layout.log("compare", "{study}"),
     threads: this.threads("compare")
@@ -22,7 +22,7 @@ rule vary:
         layout.designs("{study}"),
         job=this.job("vary"),
     output:
-        layout.sensitivity("{study}"),
+        layout.receipt("vary", "{study}"),
     log:
         layout.log("vary", "{study}"),
     threads: this.threads("vary")
@@ -35,10 +35,11 @@ rule vary:
 rule provenance:
     """Record the versions, seeds, data hashes and settings."""
     input:
-        [plan.model_results(study) for study in plan.studies],
+        lambda wildcards: plan.tables(),
         job=this.job("provenance"),
     output:
         layout.provenance,
+        layout.origin,
     log:
         layout.log("provenance"),
     localrule: True

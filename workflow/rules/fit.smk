@@ -56,7 +56,7 @@ rule predict:
         layout.model_file("{study}", "{model}", "model.json"),
         job=this.job("predict"),
     output:
-        layout.predictions("{study}", "{model}"),
+        layout.receipt("predict", "{study}", "{model}"),
     log:
         layout.log("predict", "{study}", "{model}"),
     threads: this.threads("predict")

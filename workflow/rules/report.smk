@@ -25,7 +25,9 @@ rule render:
         layout.provenance,
         job=this.job("render"),
     output:
-        layout.report("{format}"),
+        # If this fails the last report stays, with its banner.
+        update(layout.report("{format}")),
+        touch(layout.rendered("{format}")),
     log:
         layout.log("render", "{format}"),
     resources:

@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from naismith.runner.launch import launch
+from naismith.layout import TABLES
+from naismith.runner.launch import confirm_table, launch
 from naismith.runner.run import Run
 
 # Every rule launches one step of the package on a job file. The file holds the step's slice of the

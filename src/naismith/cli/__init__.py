@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from naismith.caches import writable_homes
 from naismith.config.families import FAMILIES
 from naismith.errors import BAD_INPUT, stop_on_input_error
 from naismith.runner.launch import start_loading
@@ -45,6 +47,7 @@ def _main(
 ) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # findings have signs that some locales lack
+    os.environ.update(writable_homes())
 
 
 @app.command()
@@ -109,10 +112,12 @@ def examples(folder: Annotated[Path, typer.Argument(help="A new or empty folder.
 @app.command()
 def check(configfile: Overlays = None) -> None:
     """Check this folder's config and data, without sampling."""
-    from naismith.runner.planning import load_plan
+    from naismith.config.files import load_project
+    from naismith.plan import Plan
+    from naismith.runner.planning import check_studies
 
     with stop_on_input_error():
-        plan = load_plan(configfile or [])
+        plan = check_studies(Plan(load_project(configfile or [])))
     for name, study in plan.studies.items():
         models = f"models {', '.join(study.resolved)}" if study.resolved else "a bootstrap"
         print(f"{name}: {plan.sizes[name].rows:,} rows; {models}")
@@ -133,9 +138,13 @@ def run(
     Other arguments go to Snakemake: a target (tables, calibration), --cores 2, --dry-run.
     """
     from naismith.cli.workflow import run_workflow
-    from naismith.config.files import load_project
+    from naismith.runner.outdated import load_or_mark
+    from naismith.runner.run import locked
 
-    with stop_on_input_error():
-        load_project(configfile or [])  # Snakemake's own errors about an overlay name no line
+    if configfile:  # Snakemake's own errors about an overlay name no line
+        with stop_on_input_error():
+            lock = locked()
+            load_or_mark(configfile)
+            lock.release()
     overlays = ["--configfile", *map(str, configfile)] if configfile else []
     raise typer.Exit(run_workflow([*context.args, *overlays], "slurm" if slurm else "default", log))

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
+
+from naismith.caches import USER_CACHE, writable
 
 _CONFIG_LOCK = threading.RLock()
 _KERNEL = re.compile(rb"model\.compiled|def total\(|NamedTuple")
@@ -52,5 +53,5 @@ def _folder() -> Path:
     package = Path(__file__).parents[1]
     paths = sorted([*package.glob("model/**/*.py"), *package.glob("samplers/**/*.py")])
     sources = [source for path in paths if _KERNEL.search(source := path.read_bytes())]
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("naismith")
-    return Path(root, "kernels", hashlib.sha256(b"".join(sources)).hexdigest()[:16])
+    root = os.environ.get("NUMBA_CACHE_DIR") or USER_CACHE
+    return writable(Path(root, "kernels", hashlib.sha256(b"".join(sources)).hexdigest()[:16]))

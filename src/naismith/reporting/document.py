@@ -14,12 +14,15 @@ from naismith.errors import InputError
 from naismith.layout import FOLDER_VARIABLE, SHIPPED, Layout
 from naismith.plan import REPORT_FOLDER
 from naismith.quarto import find_quarto
-from naismith.reporting.markup import TEMPLATES, Markdown, anchor, escape, fill, numbered
+from naismith.reporting.markup import TEMPLATES, Markdown, anchor, fill, numbered, one_line
 
 # What follows this line in a study's notes goes into the methods appendix.
 APPENDIX_MARK = "<!-- appendix -->"
 _SOURCE = "report.qmd"
-_OPTIONS = "_options.yml"
+# Quarto takes its settings from the nearest such file, so ours shuts out any in a parent folder.
+_PROJECT, _OWN_PROJECT = "_quarto.yml", "_own.yml"
+# Quarto expands shortcodes in a title however it is escaped, but not in a shortcode's own result.
+_TITLE_VARIABLE = "NAISMITH_TITLE"
 _TARGETS = {"html": "html", "pdf": "typst"}
 
 
@@ -36,13 +39,14 @@ def render(layout: Layout, contents: Contents, extension: str) -> None:
     folder = layout.work / f"report-{extension}"
     shutil.rmtree(folder, ignore_errors=True)
     _gather(folder, layout, contents)
-    (folder / _OPTIONS).write_text(
-        json.dumps(_options(contents.title), ensure_ascii=False), "utf-8"
-    )
+    options = _options()
+    if (folder / _PROJECT).exists():  # from the user's report folder
+        options["metadata-files"] = [(folder / _PROJECT).rename(folder / _OWN_PROJECT).name]
+    (folder / _PROJECT).write_text(json.dumps(options, ensure_ascii=False), "utf-8")
     quarto = find_quarto()
     variables = {"QUARTO_PYTHON": sys.executable, FOLDER_VARIABLE: str(layout.root.resolve())}
-    command = ["render", _SOURCE, "--to", _TARGETS[extension], "--metadata-file", _OPTIONS]
-    command += ["--execute-dir", str(Path.cwd())]
+    variables[_TITLE_VARIABLE] = one_line(contents.title)
+    command = ["render", _SOURCE, "--to", _TARGETS[extension], "--execute-dir", str(Path.cwd())]
     if subprocess.run(
         [quarto.program, *command], cwd=folder, env=quarto.environment | variables
     ).returncode:
@@ -81,12 +85,14 @@ def _gather(folder: Path, layout: Layout, contents: Contents) -> None:
         shutil.copyfile(TEMPLATES / name, folder / f"_{name}")
 
 
-def _options(title: str) -> dict[str, Any]:
+def _options() -> dict[str, Any]:
+    """The defaults. The front matter of report.qmd overrides them."""
     matplotlib = find_spec("matplotlib")
     assert matplotlib and matplotlib.origin
     return {
+        "project": {"type": "default", "render": [_SOURCE]},
         "tbl-colwidths": False,
-        "title": escape(title),
+        "title": f"{{{{< env {_TITLE_VARIABLE} >}}}}",
         "lang": "en",
         "execute": {"echo": False, "daemon": False},
         "format": {

@@ -47,6 +47,14 @@ def launch(job_file: str | Path, log: str | Path, threads: int = 1) -> None:
         raise StepFailed("\n".join(explanation(log)))
 
 
+def confirm_table(table: str | Path, log: str | Path) -> None:
+    """For a table that is asked for by name, once its step has run."""
+    if not Path(table).exists():
+        Path(log).write_text(f"Error: {table} has no rows, so it is not written\n", "utf-8")
+        raise StepFailed(explanation(Path(log))[0])
+    Path(table).touch()
+
+
 def explanation(log: Path) -> list[str]:
     """Why the step that wrote this log failed."""
     lines = log.read_text("utf-8", errors="replace").splitlines() if log.exists() else []
@@ -58,6 +66,7 @@ def explanation(log: Path) -> list[str]:
 
 def _work(job_file: Path, log: Path, threads: int) -> None:
     from naismith.steps.job import Job
+    from naismith.steps.receipts import write_receipt
     from naismith.threads import using_cores
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled loops never look for Python's signals
@@ -69,6 +78,7 @@ def _work(job_file: Path, log: Path, threads: int) -> None:
         job, start = Job.read(job_file, threads), time.perf_counter()
         with using_cores(threads):
             import_module(f"naismith.steps.{job.step}").run(job)
+        write_receipt(job)
         print(f"Done in {time.perf_counter() - start:.1f} s")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -1,7 +1,6 @@
-"""Load the plan, and check each study against its data before anything is sampled."""
+"""Check each study against its data before anything is sampled."""
 
 import json
-from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,8 @@ from naismith.plan import Plan, Size
 from naismith.runner.launch import StepFailed, launch
 
 
-def load_plan(overlays: Sequence[Path] = (), overrides: Mapping[str, Any] = {}) -> Plan:
+def check_studies(plan: Plan) -> Plan:
     """A study with bad input is set aside with its reason, so that the others are still built."""
-    plan = Plan.load(overlays, overrides)
     with ThreadPoolExecutor(2) as pool:
         checks = {name: pool.submit(_checked, plan, name) for name in plan.studies}
     for name, check in checks.items():

@@ -2,12 +2,13 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from snakemake_interface_logger_plugins.common import LogEvent
 
 _QUIET_SECONDS = 15  # between lines, where the output is a file
 # Snakemake's account of a failed job. The run gives its own, in one line.
@@ -15,25 +16,26 @@ _JOB_ERRORS = ("RuleException", "At least one job", "Exiting because", "Error in
 
 
 @contextmanager
-def progress_display() -> Iterator[None]:
+def progress_display(logs: Sequence[logging.Filterer], total: int | None = None) -> Iterator[None]:
+    """Takes over every record that reaches these loggers or handlers."""
     console, running = Console(stderr=True, markup=False, highlight=False, soft_wrap=True), {}
     text = TextColumn("{task.description}", markup=False)
     columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), text
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task, spoke = progress.add_task("checking the data", total=None), time.monotonic()
+    task, spoke = progress.add_task("checking the data", total=total), time.monotonic()
 
     def consume(record: Any) -> bool:
         nonlocal spoke
-        match str(getattr(record, "event", "")).rpartition(".")[2].lower():
-            case "run_info":
+        match getattr(record, "event", None):
+            case LogEvent.RUN_INFO:
                 progress.update(task, total=record.stats["total"])
-            case "job_info":
+            case LogEvent.JOB_INFO:
                 running[record.jobid] = " ".join([record.rule_name, *record.wildcards.values()])
-            case "job_finished":
+            case LogEvent.JOB_FINISHED:
                 running.pop(record.job_id, None)
-            case "job_error":
+            case LogEvent.JOB_ERROR:
                 running.pop(record.jobid, None)
-            case "progress":
+            case LogEvent.PROGRESS:
                 progress.update(task, completed=record.done)
                 if progress.disable and time.monotonic() > spoke + _QUIET_SECONDS:
                     spoke = time.monotonic()
@@ -45,10 +47,11 @@ def progress_display() -> Iterator[None]:
             progress.update(task, description=", ".join(running.values())[:50])
         return False
 
-    logger = logging.getLogger("snakemake.logging")
-    logger.addFilter(consume)
+    for log in logs:
+        log.addFilter(consume)
     try:
         with progress:
             yield
     finally:
-        logger.removeFilter(consume)
+        for log in logs:
+            log.removeFilter(consume)
