@@ -94,6 +94,7 @@ def test_cells_stay_under_their_names(saved, text):
     [
         ("y,x\n1,5,2\n3,5,4\n", "'1,5,2' has more cells"),
         ("y\tx\n1.5\t2\ta\n2.5\t4\tb\n", "one more cell than its header"),
+        ("y\tx\n5\t2\t7\n1\t4\t8\n", "one more cell than its header"),
         ("y z x\n1 2 3\n4   6\n7 8 9\n", "'4 6' has fewer cells"),
         ('y,x,note\n1,2,"big\n3,4,\n5,6,7"\n', "line 2 is not closed"),
         ('y,x,note\n1,2,a\n3,4,"big\n5,6,\n', "line 3 is not closed"),
@@ -103,6 +104,10 @@ def test_cells_stay_under_their_names(saved, text):
 def test_rows_that_could_be_misread_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         raw(saved(text))
+
+
+def test_a_row_of_data_that_holds_the_response_s_name_is_no_header(saved):
+    assert len(raw(saved(",y,smokes\n0,1.5,n\n1,2.5,y\n2,3,n\n"), "y").cells) == 3
 
 
 def test_row_names_are_a_column_only_on_request(saved):

@@ -49,6 +49,13 @@ def test_dates_and_times_are_those_written(tmp_path, kind):
     assert values(cells["Y"]) == [0, 2.5]
 
 
+def test_a_transport_file_cut_short_is_refused(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"y": np.arange(50.0)}), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes()[:-96])
+    with pytest.raises(InputError, match="cut short"):
+        raw(path)
+
+
 def test_stata_dates_in_any_display_format_and_out_of_range(tmp_path):
     frame = pd.DataFrame({"day": [366, 1e15], "month": [13.0, -1], "quarter": [5.0, 0]})
     formats = {"day": "%tdDD/NN/CCYY", "month": "%tm", "quarter": "%tq"}

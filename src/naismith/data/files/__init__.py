@@ -7,7 +7,7 @@ from dataclasses import replace
 from naismith.config.source import MAX_ROWS, Source
 from naismith.data.columns import folded
 from naismith.data.files.arrow import read_feather, read_parquet
-from naismith.data.files.contents import refuse_binary, unpacked
+from naismith.data.files.contents import refuse_other_formats, unpacked
 from naismith.data.files.delimited import read_delimited
 from naismith.data.files.downloads import download
 from naismith.data.files.headers import header_score
@@ -36,7 +36,7 @@ def read_file(source: Source, wanted: Collection[str]) -> RawTable:
     if request.suffix in _READERS:
         table = replace(_chosen(_tables(request), request), decimal=source.decimal)
     else:
-        refuse_binary(request)
+        refuse_other_formats(request)
         if source.sheet:
             raise InputError("is a text file, so it has no `sheet`")
         table = read_delimited(request)

@@ -1,4 +1,4 @@
-"""Get a file's bytes out of any compression, and name the binary formats that are not read."""
+"""Get a file's bytes out of any compression, and name the formats that are not read."""
 
 import bz2
 import codecs
@@ -37,6 +37,8 @@ _SIGNATURES = {
     rb"\x93NUMPY": "a NumPy array",
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"%PDF-": "a PDF document",
+    rb'\s*(\[\s*)?\{\s*"': "a JSON document",
+    rb"(?i)\s*<(!doctype html|html)": "a web page",
     rb"7z\xbc\xaf": "a 7-Zip archive",
     rb"Rar!\x1a": "a RAR archive",
     rb".{257}ustar": "a tar archive",
@@ -78,8 +80,8 @@ def unpacked(source: Source, typed: Collection[str]) -> tuple[bytes, str]:
     return content, suffix
 
 
-def refuse_binary(request: Request) -> None:
-    """Stop at a file that has no reader of its own, and is not text."""
+def refuse_other_formats(request: Request) -> None:
+    """Stop at a file that has no reader of its own, and is not delimited text."""
     start = request.content[:1024]
     kind = _matching(_SIGNATURES, start)
     if (suffix := _matching(_MISNAMED, start)) and request.suffix not in (".docx", ".pptx"):

@@ -36,7 +36,7 @@ def read_delimited(request: Request) -> RawTable:
         cells = _cells(text, dialect, len(names) + layout.blank_names, may_be_short)
     except (pa.ArrowInvalid, csv.Error):
         raise InputError("has a row or a cell that is too long to be one of a table") from None
-    if has_row_names and not _are_row_names(cells.iloc[:, 0]):
+    if has_row_names and not _are_row_names(cells.iloc[:, 0], text.startswith('"')):
         raise InputError("its rows have one more cell than its header has names; add the name")
     cells = cells.set_axis([*names, *[""] * layout.blank_names], axis=1)
     if DITTO in text:
@@ -82,10 +82,13 @@ def _has_row_names(layout: Layout, text: str) -> bool:
     return is_longer and is_plausible and not layout.blank_names
 
 
-def _are_row_names(column: pd.Series) -> bool:
-    """Measurements are not, though R does number repeated rows as 7, 7.1 and 7.2."""
-    is_measured = column.str.fullmatch(r"-?\d*[.,]\d+").mean() > 0.5
-    return column.is_unique and column.notna().all() and not is_measured
+def _are_row_names(column: pd.Series, is_quoted: bool) -> bool:
+    """Bare numbers could be data under a header that lacks its last name, unless they count up."""
+    if not column.is_unique or column.isna().any():
+        return False
+    if is_quoted or not column.str.fullmatch(r"-?[\d.,]+").any():
+        return True
+    return column.str.fullmatch(r"\d+").all() and column.astype(float).is_monotonic_increasing
 
 
 def _cells(text: str, dialect: Dialect, width: int, may_be_short: bool) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from naismith.data.files.headers import header_name, header_score
+from naismith.data.files.headers import header_name, header_rank, header_score
 from naismith.errors import InputError
 
 
@@ -85,10 +85,10 @@ def _layout(lines: list[str], dialect: Dialect, wanted: frozenset[str]) -> Layou
         return None
     usual = Counter(map(len, records.values())).most_common(1)[0][0]
 
-    def score(span: range) -> tuple[int, int]:
-        found, filled = header_score(records[span], wanted)
+    def score(span: range) -> tuple[int, ...]:
+        found, is_wordy, filled = header_rank(records[span], wanted)
         # A title splits on blanks too, and can have more words than the header has names.
-        return found, (usual - filled in (0, 1) if dialect.padding else filled)
+        return (found, usual - filled in (0, 1)) if dialect.padding else (found, is_wordy, filled)
 
     header = max(records, key=score)
     names = list(map(header_name, trimmed(records[header], 1)))

@@ -1,6 +1,7 @@
 """Tell a table's header from the titles above it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from naismith.data.columns import folded, level_name
 
@@ -11,6 +12,13 @@ def header_score(cells: Iterable[object], wanted: frozenset[str]) -> tuple[int, 
     """How many of the wanted names, given folded, a row has, and how many filled cells."""
     names = list(map(folded, cells))
     return len(wanted.intersection(names)), sum(map(bool, names))
+
+
+def header_rank(cells: Sequence[str], wanted: frozenset[str]) -> tuple[int, bool, int]:
+    """Highest for the header. A row of data can hold a name too, as y for yes, among numbers."""
+    found, filled = header_score(cells, wanted)
+    has_number = any(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells)
+    return found, found > 0 and filled > 1 and not has_number, filled
 
 
 def header_name(cell: object) -> str:

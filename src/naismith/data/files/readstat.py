@@ -12,6 +12,8 @@ from naismith.config.source import MAX_ROWS
 from naismith.data.files.dates import DAY, dates_from_months, dates_from_seconds
 from naismith.data.files.raw import RawTable, Request, Tables
 
+_XPT_RECORD = 80  # bytes
+
 type Calendar = dict[str, Callable[[pd.Series], pd.Series]]
 
 # A date is a number with a display format. pyreadstat knows only some spellings of those, and
@@ -52,6 +54,8 @@ FORMATS = {
 
 def read_labelled(request: Request) -> Tables:
     """pyreadstat itself turns the codes that a file declares missing into NaN."""
+    if request.suffix == ".xpt" and len(request.content) % _XPT_RECORD:
+        raise EOFError("it is cut short")  # nothing else in the file tells how many rows it had
     frame, about, undecodable = _read_decodable(request)
     value_labels: dict[str, dict[float | str, str]] = {}
     for name in frame:

@@ -11,7 +11,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
 from naismith.arrays import Array
-from naismith.data.files.headers import HEADER_SEARCH_LINES, header_name, header_score
+from naismith.data.files.headers import HEADER_SEARCH_LINES, header_name, header_rank
 from naismith.data.files.raw import RawTable, Request, Tables
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -62,7 +62,7 @@ def _table(grid: Array, merges: list[Merge], request: Request) -> pd.DataFrame:
         filled[top:bottom, left + 1 : right] = None
     used = np.flatnonzero(pd.notna(grid).any(axis=1))
     best = max(
-        used[:HEADER_SEARCH_LINES], key=lambda k: header_score(_texts(filled[k]), request.wanted)
+        used[:HEADER_SEARCH_LINES], key=lambda k: header_rank(_texts(filled[k]), request.wanted)
     )
     end = max([best + 1, *(m.bottom for m in merges if m.top <= best < m.bottom)])
     names = _names(filled, merges, best, end, request)
