@@ -101,6 +101,12 @@ def test_a_refused_rerun_marks_everything_until_a_run_succeeds(project, fault):
     assert_current(project)
 
 
+def test_a_rerun_that_ends_before_any_job_marks_the_report(project):
+    project.configure(seed=1, studies={"s": STUDY})
+    project.naismith("run", "tabels", code=2)
+    assert banners(project) == {1}
+
+
 def test_new_tables_leave_the_report_marked(project):
     project.naismith("run", "tables")
     assert_current(project)

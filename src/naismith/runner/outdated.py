@@ -13,6 +13,7 @@ from naismith.config.files import load_project
 from naismith.config.study import Project
 from naismith.errors import InputError
 from naismith.layout import REPORT_FORMATS, Layout, whole
+from naismith.origin import changes
 from naismith.plan import Plan
 from naismith.runner.banners import add_banner
 
@@ -23,7 +24,10 @@ _OUTPUTS = Path(".snakemake/outputs")
 
 
 def load_or_mark(overlays: Sequence[Path], overrides: Mapping[str, Any] = {}) -> Project:
-    """A broken config names no results, so mark those that the same command last wrote."""
+    """Load the project, and mark the results that it outdates.
+
+    A broken config names no results, so those that the same command last wrote are marked.
+    """
     command = json.dumps([[str(path.resolve()) for path in overlays], overrides], default=str)
     memory = _OUTPUTS / hashlib.sha256(command.encode()).hexdigest()[:20]
     try:
@@ -36,6 +40,12 @@ def load_or_mark(overlays: Sequence[Path], overrides: Mapping[str, Any] = {}) ->
         raise
     with whole(memory) as partial:
         partial.write_text(project.output, "utf-8")
+    # Now, as the run may end before Snakemake has settled on any job.
+    layout = Layout(Path(project.output))
+    if layout.provenance.exists() and any(
+        changes(layout, json.loads(layout.provenance.read_bytes()))
+    ):
+        mark_reports(layout)
     return project
 
 
