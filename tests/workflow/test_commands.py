@@ -5,8 +5,12 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pandas as pd
+import pytest
 from support.models import ROOT, example
 from support.project import mean
+
+from naismith import Results
 
 
 def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
@@ -91,3 +95,30 @@ def test_a_wrong_target_or_overlay_is_named(project):
         "run", "--configfile", "gone.yaml", code=2
     )
     assert "digraph" in project.naismith("run", "--rulegraph")
+
+
+def test_analyze_takes_dates_missing_codes_and_levels(project):
+    days = pd.to_datetime([f"2024-{month}-{day}" for month in range(1, 13) for day in (2, 9, 11)])
+    frame = pd.DataFrame(
+        {"day": days.strftime("%d/%m/%y"), "dose": ["low", "mid, or so", "high"] * 12}
+    )
+    frame["y"] = [-99, "refused", *(0.1 * days.day_of_year + [0.3, -0.2, 0.1, -0.2] * 9)[2:]]
+    frame.to_csv(project.folder / "visits.csv.gz", index=False)
+    options = ["--dates", "%d/%m/%y", "--missing", "-99", "--missing", "refused"]
+    options += ["--levels", 'dose=low,"mid, or so",high', "--family", "normal"]
+    project.naismith("analyze", "visits.csv.gz", "y ~ day + dose", *options)
+    results = project.folder / "visits-analysis/results"
+    study = Results(results).study("visits")
+    summary = study.model("normal").summary
+    assert study.record["incomplete_rows"] == [1, 2]
+    assert summary.loc["day", "mean"] == pytest.approx(0.1, abs=0.002)
+    assert list(summary.filter(like="dose", axis=0).index) == ["dose[T.mid, or so]", "dose[T.high]"]
+    for figure in ("data", "effects"):
+        assert ">Jul<" in (results / f"figures/visits/{figure}.svg").read_text()
+
+
+@pytest.mark.parametrize("levels", [["low,high"], ["a=x,y", "a=y,x"], ["a=x"]])
+def test_mistaken_levels_get_one_line(project, levels):
+    options = [word for own in levels for word in ("--levels", own)]
+    output = project.naismith("analyze", "data/hills.csv", "time ~ dist", *options, code=2)
+    assert len(output.splitlines()) == 1 and "levels" in output

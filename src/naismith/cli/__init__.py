@@ -52,7 +52,13 @@ def _main(
 
 @app.command()
 def analyze(
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, Excel, Parquet, Stata or R data.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="CSV or other text, which may be compressed; Excel, Parquet, Feather, Stata, "
+            "SPSS, SAS or R data."
+        ),
+    ],
     formula: Annotated[str, typer.Argument(help='Such as "revenue ~ price + region".')],
     family: Annotated[
         list[str] | None,
@@ -73,6 +79,21 @@ def analyze(
     sheet: Annotated[str | None, _option("Of a workbook or an R file.", "NAME")] = None,
     encoding: Annotated[str | None, _option("If not UTF-8, such as cp1252.", "NAME")] = None,
     decimal: Annotated[str | None, _option("The decimal mark, if it is ambiguous.", ".|,")] = None,
+    dates: Annotated[
+        str | None, _option("Their spelling, if it is ambiguous: %d/%m/%y.", "FORMAT")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        _option(
+            "Marks a missing value, in place of NA and the like. Repeat it for several.", "CODE"
+        ),
+    ] = None,
+    levels: Annotated[
+        list[str] | None,
+        _option(
+            "A factor's order: rating=low,medium,high. Repeat it for several.", "COLUMN=LEVELS"
+        ),
+    ] = None,
 ) -> None:
     """Analyse one file and write its report.
 
@@ -86,9 +107,16 @@ def analyze(
 
     request = projects.Request(
         {"data": file, "predict": predict, "neighbors": neighbors},
-        {"sheet": sheet, "encoding": encoding, "decimal": decimal},
+        {
+            "sheet": sheet,
+            "encoding": encoding,
+            "decimal": decimal,
+            "dates": dates,
+            "missing": missing,
+        },
         {"formula": formula, "label": label, "where": where, "se": se},
         family or [],
+        levels or [],
     )
     with stop_on_input_error(), projects.analysis(request, out) as folder:
         with contextlib.chdir(folder):

@@ -1,5 +1,6 @@
 """Write new projects. No file that exists is ever overwritten."""
 
+import csv
 import filecmp
 import io
 import itertools
@@ -7,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,9 +45,16 @@ class Request:
     """What `analyze` was given. None stands for an option that was not."""
 
     files: Mapping[str, Path | None]  # by their key in the study
-    reading: Mapping[str, str | None]
+    reading: Mapping[str, str | list[str] | None]
     keys: Mapping[str, str | None]
     families: list[str]
+    levels: list[str]  # each as COLUMN=LEVEL,LEVEL
+
+    @property
+    def stem(self) -> str:
+        """The data file's name, without its extension or that of its compression."""
+        name = Path(str(self.files["data"])).name
+        return Path(re.sub(r"(?i)\.(gz|bz2|xz|zst|zip)$", "", name)).stem
 
 
 def write_examples(folder: Path) -> None:
@@ -60,8 +69,7 @@ def write_examples(folder: Path) -> None:
 def analysis(request: Request, out: Path | None) -> Iterator[Path]:
     """The project's folder. Asking for the same analysis again finds the same one."""
     files = _analysis_files(request)
-    stem = Path(str(request.files["data"])).stem
-    names = (Path(f"{stem}-analysis{f'-{k}' * (k > 1)}") for k in itertools.count(1))
+    names = (Path(f"{request.stem}-analysis{f'-{k}' * (k > 1)}") for k in itertools.count(1))
     folder = (out or next(name for name in names if not _conflicts(name, files))).resolve()
     if taken := _conflicts(folder, files):
         raise InputError(
@@ -86,23 +94,37 @@ def _analysis_files(request: Request) -> Files:
     if reading := {key: value for key, value in request.reading.items() if value}:
         study["data"] = {"path": study["data"]} | reading
         if "predict" in study:
-            study["predict"] = {"path": study["predict"]} | reading
+            study["predict"] = {"path": study["predict"]} | deepcopy(reading)  # no YAML alias
             study["predict"].pop("sheet", None)
     study |= {key: value for key, value in request.keys.items() if value is not None}
+    if request.levels:
+        study["levels"] = _orders(request.levels)
     if len(request.families) == 1:
         study["family"] = request.families[0]
     elif request.families:
         study["models"] = {family.lower(): {"family": family} for family in request.families}
-    stem = Path(str(request.files["data"])).stem
-    name = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:60] or "study"
+    name = re.sub(r"[^\w-]+", "_", request.stem).strip("_-")[:60] or "study"
     name += "_study" * (name.lower() in RESERVED_NAMES)
-    config = {"title": f"Bayesian analysis of {stem}", "seed": DEFAULT_SEED}
+    config = {"title": f"Bayesian analysis of {request.stem}", "seed": DEFAULT_SEED}
     config["studies"] = {name: study}
     Study.parse(study)
     yaml, text = YAML(), io.StringIO()
     yaml.width = 10_000
     yaml.dump(config, text)
     return files | {CONFIG: _HEADER + text.getvalue()}
+
+
+def _orders(options: list[str]) -> dict[str, list[str]]:
+    """The levels are a line of CSV, so one with a comma in it goes in double quotes."""
+    orders = {}
+    for option in options:
+        column, _, levels = (part.strip() for part in option.partition("="))
+        if not column or not levels or "\n" in levels:
+            raise InputError(f"--levels {option!r}: write it as rating=low,medium,high")
+        if column in orders:
+            raise InputError(f"--levels: {column!r} is given twice")
+        orders[column] = next(csv.reader([levels], skipinitialspace=True))
+    return orders
 
 
 def _shipped(*places: str | Path) -> Files:

@@ -123,7 +123,7 @@ def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:
 
 
 def _dates_along(axis: Axis, subject: Subject, column: str) -> None:
-    if subject.study.record["columns"][column].get("is_date"):
+    if subject.is_date(column):
         name_dates(axis)
 
 
