@@ -35,6 +35,11 @@ class Spelling:
         return usual if self.missing is None else {"", *(text.lower() for text in self.missing)}
 
     @property
+    def has_bare_dates(self) -> bool:
+        """Whether a number can be a date, as it can under %Y%m%d."""
+        return (self.dates or "").replace("%", "").isalpha()
+
+    @property
     def missing_codes(self) -> set[Decimal]:
         found = meanings(self.missing or (), self.decimal).values()
         return {code for code in found if code is not None}
@@ -42,7 +47,9 @@ class Spelling:
 
 def tidied(cells: pd.Series, spelling: Spelling) -> pd.Series:
     """Mixed cells as text, and single precision as the decimals that were typed into it."""
-    if cells.dtype.kind == "f" and np.dtype(cells.dtype.type).itemsize == 4:
+    if cells.dtype.kind in "iu" and spelling.has_bare_dates:
+        return cells.astype("str")
+    if cells.dtype.kind == "f" and pa.array(cells[:0]).type == pa.float32():
         typed = pa.array(cells).cast(pa.string()).cast(pa.float64())
         return pd.Series(typed.to_numpy(zero_copy_only=False), cells.index, name=cells.name)
     if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind in "biufmM":
@@ -103,7 +110,7 @@ def read_levels(cells: pd.Series, spelling: Spelling) -> Factor:
 
 
 def _from_text(cells: pd.Series, spelling: Spelling) -> Numbers | None:
-    is_plain = spelling.decimal != "," and not spelling.dates
+    is_plain = spelling.decimal != "," and not spelling.has_bare_dates
     if is_plain and (values := _floats(cells)) is not None:
         return Numbers(values)
     text = cells.str.strip()
@@ -127,8 +134,7 @@ def _typed(text: pd.Series, lowered: pd.Series, spelling: Spelling) -> Numbers |
         # A point must be unreadable here, since it can only be a thousands mark.
         spelt = spelt.str.replace(".", "'").str.replace(",", ".")
     values = _floats(spelt)
-    # Numbers are dates only under a spelling with nothing between its parts, such as %Y%m%d.
-    if values is None or (spelling.dates or "").replace("%", "").isalpha():
+    if values is None or spelling.has_bare_dates:
         try:
             if (dated := read_dates(text, spelling.dates)) is not None:
                 return Numbers(dated, "date")

@@ -183,10 +183,10 @@ class Columns:
         return self if keep.all() else replace(self, kept=keep)
 
     def numbers(self, name: str) -> Numbers | None:
-        return (numbers := self[name].numbers) and self._kept(numbers)
+        return (numbers := self[name].numbers) and self.on_kept_rows(numbers)
 
     def factor(self, name: str) -> Factor:
-        return self._kept(self[name].factor)
+        return self.on_kept_rows(self[name].factor)
 
     def places(self, name: str) -> list[int]:
         """Of the columns of that name or, failing that, of those that differ only in case."""
@@ -211,7 +211,7 @@ class Columns:
             self._found[name] = self._column(name)
         return self._found[name]
 
-    def _kept[T: Vector](self, vector: T) -> T:
+    def on_kept_rows[T: Vector](self, vector: T) -> T:
         return vector if self.kept is None else vector.take(self.kept)  # type: ignore[return-value]
 
     def _column(self, name: str) -> Column:

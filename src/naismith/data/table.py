@@ -14,6 +14,7 @@ from naismith.data.cells import Spelling
 from naismith.data.columns import Columns
 from naismith.data.encoder import Encoder
 from naismith.data.files import RawTable, read_file
+from naismith.data.formula.expression import Scope
 from naismith.data.formula.filter import Filter
 from naismith.data.formula.model import Formula, ModelFrame
 from naismith.data.levels import level_name
@@ -47,7 +48,9 @@ class Table:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """Indexed by the user's row numbers. Dates are days."""
-        series = {name: vector.series() for name, vector in self.used.items()}
+        series = {
+            name: self.columns.on_kept_rows(vector).series() for name, vector in self.used.items()
+        }
         return pd.DataFrame(series).set_axis(self.columns.rows)
 
 
@@ -56,9 +59,9 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
         where = Filter(selection.where) if selection.where else None
     wanted = [name for owner in (*formulas, where) if owner for name in owner.columns]
     wanted += [selection.label] if selection.label else []
-    everything, variable_labels = _read(origin, list(dict.fromkeys(wanted)))
-    for name in wanted:
-        everything.raw(name)
+    everything, variable_labels = _read(origin, wanted, any(f.has_dot for f in formulas))
+    for name in filter(Scope(everything).is_column, wanted):
+        everything.raw(name)  # so that an unknown column is the first thing said
     baselines = {name: level_name(level) for name, level in selection.reference.items()}
     orders = {name: [*map(level_name, order)] for name, order in selection.levels.items()}
     everything = replace(everything, orders=orders, baselines=baselines)
@@ -83,12 +86,12 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
     _refuse_idle_keys(selection, columns, models, where.columns if where else [])
     labels = np.full(len(columns.rows), "", dtype=object)
     if selection.label:
-        named = columns.factor(selection.label)
-        labels = np.array([*named.levels, ""], dtype=object)[named.codes]
+        codes, names = pd.factorize(columns[selection.label].cells[keep])
+        labels = np.array([*map(level_name, names), ""], dtype=object)[codes]
     return Table(
         columns,
         models,
-        {name: vector if keep.all() else vector.take(keep) for name, vector in read.items()},
+        read,
         labels,
         {name: variable_labels.get(str(columns.raw(name).name), "") for name in read},
         len(passes),
@@ -106,7 +109,9 @@ def new_columns(origin: Origin, encoder: Encoder) -> Columns:
     return replace(columns, spelling=Spelling(own.decimal, missing, own.dates or fitted.dates))
 
 
-def _read(origin: Origin, wanted: Collection[str]) -> tuple[Columns, dict[str, str]]:
+def _read(
+    origin: Origin, wanted: Collection[str], wants_all: bool = False
+) -> tuple[Columns, dict[str, str]]:
     """The columns, and their variable labels."""
     if isinstance(origin, pd.DataFrame):
         origin = InMemory(origin, Notation())
@@ -117,6 +122,8 @@ def _read(origin: Origin, wanted: Collection[str]) -> tuple[Columns, dict[str, s
         raw = RawTable(pd.DataFrame(origin.values, dtype=object), notation.decimal or ".")
     else:
         raw = read_file(origin, wanted)
+        if wants_all:  # a reader refuses only the doubtful columns that it is asked for by name
+            raw = read_file(origin, [*wanted, *filter(None, raw.cells), *raw.unreadable])
     if not len(raw.cells):
         raise InputError("has no data rows")
     cells = raw.cells.set_axis(pd.RangeIndex(1, len(raw.cells) + 1))

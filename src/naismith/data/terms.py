@@ -65,9 +65,9 @@ class LatentTerm:
             if key not in options:
                 takes = listed(options)
                 raise InputError(f"{term.name}() does not support {key!r}; it takes {takes}")
-            value = node.value if isinstance(node, Literal) else CONSTANTS.get(str(node), str(node))
+            value = node.value if isinstance(node, Literal) else CONSTANTS.get(str(node))
             if value not in choices[key]:
-                raise InputError(unknown(key, value, choices[key]))
+                raise InputError(unknown(key, value or str(node), choices[key]))
             options[key] = value
         count = len(term.arguments)
         if not all(map(names_in, term.arguments)):
@@ -172,4 +172,6 @@ def _as_typed(grouping: Expression) -> Factor:
     match grouping.node:
         case Call("C" | "factor" | "as.factor", (Name() as column,), ()):
             return grouping.scope(column).factor()
-    return grouping.levels()
+    if not np.ndim((factor := grouping.levels()).codes):
+        raise InputError(f"the grouping {str(grouping.node)!r} has only one level; remove it")
+    return factor

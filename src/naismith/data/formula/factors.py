@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from naismith.data.formula.bases import is_set, listed_numbers
-from naismith.data.formula.tree import Call, Literal, Name
+from naismith.data.formula.tree import Call, Literal, Name, children
 from naismith.data.levels import (
     folded,
     in_order,
@@ -101,7 +101,7 @@ def _coded(
         return factor
     node = Call(contr.node.name, ()) if isinstance(contr.node, Name) else contr.node
     if isinstance(node, Call) and (kind := node.name.removeprefix("contr.").lower()) in CONTRASTS:
-        match [*node.arguments, *(value for _, value in node.options)]:
+        match children(node):
             case []:
                 return replace(factor, contrasts=kind)
             case [Literal(baseline)] if kind == "treatment":

@@ -4,7 +4,7 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.data.columns import Columns
-from naismith.data.formula.expression import CONSTANTS, Expression, Scope
+from naismith.data.formula.expression import Expression, Scope
 from naismith.data.formula.parser import parse_condition
 from naismith.data.formula.support import refuse_unknown_functions
 from naismith.data.formula.tree import names_in
@@ -16,7 +16,7 @@ class Filter:
     def __init__(self, text: str) -> None:
         self._condition = parse_condition(text)
         refuse_unknown_functions(self._condition)
-        self.columns = [name for name in names_in(self._condition) if name not in CONSTANTS]
+        self.columns = names_in(self._condition)
 
     def decide(self, columns: Columns) -> tuple[Array, Array]:
         """The rows that pass, and those that a missing value leaves undecided."""

@@ -10,7 +10,7 @@ from naismith.data.columns import Columns
 from naismith.data.design import Design, Effect, refuse_collinearity
 from naismith.data.encoder import Encoder
 from naismith.data.formula.algebra import DOT, Terms, expand
-from naismith.data.formula.expression import CONSTANTS, Expression, Reading, Scope
+from naismith.data.formula.expression import Expression, Reading, Scope
 from naismith.data.formula.factors import LEVEL_FUNCTIONS
 from naismith.data.formula.matrix import ModelMatrix
 from naismith.data.formula.parser import parse_formula
@@ -29,11 +29,11 @@ class Formula:
         self.left, self._right = LeftSide.parse(main.left, se), main.right
         self.neighbors = neighbors
         self._left_columns = names_in(self.left.outcome, *self.left.modifiers.values())
-        if DOT not in walk(self._right):
+        self.has_dot = DOT in walk(self._right)
+        if not self.has_dot:
             latent_terms(self._expanded([]))
         named = dict.fromkeys(self._left_columns + names_in(self._right))
-        # Those that the file must have. They tell a reader which line is the header.
-        self.columns = [name for name in named if name not in (*CONSTANTS, DOT.name)]
+        self.columns = [name for name in named if name != DOT.name]
 
     def on(self, columns: Columns) -> "ModelFrame":
         """As in R, a function of a whole column sees every row that passed the filter."""

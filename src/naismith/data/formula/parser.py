@@ -8,22 +8,42 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from naismith.data.formula.tree import Call, Equation, Literal, Name, Node, Operation
+from naismith.data.formula.tree import Call, Equation, Literal, Name, Node, Operation, children
 from naismith.errors import InputError
 
-MAX_LENGTH = 100_000
+MAX_LENGTH, MAX_DEPTH = 100_000, 150
 _WORDS = {"TRUE": True, "True": True, "FALSE": False, "False": False, "NA": None, "Inf": math.inf}
 
 
 def parse_formula(text: str) -> tuple[Equation, ...]:
-    if "~" not in text:
+    if "~" not in text.lstrip()[1:]:
         raise InputError("a formula has one response, as in `y ~ x1 + x2`")
-    return _parsed(text, "formula", "a formula is written as in `y ~ x1 + x2`")
+    equations = _parsed(text, "formula", "a formula is written as in `y ~ x1 + x2`")
+    for equation in equations:
+        _refuse_depth(equation.left, are_terms=False)
+        _refuse_depth(equation.right, are_terms=True)
+    return equations
 
 
 def parse_condition(text: str) -> Node:
     advice = 'write a condition on columns, such as year == 2024 and species != "setosa"'
-    return _parsed(text, "condition", advice)
+    condition = _parsed(text, "condition", advice)
+    _refuse_depth(condition, are_terms=False)
+    return condition
+
+
+def _refuse_depth(root: Node, are_terms: bool) -> None:
+    """Trees are evaluated by recursion, except for a sum of terms, which may be of any length."""
+    waiting = [(root, 0, are_terms)]
+    while waiting:
+        node, depth, are_terms = waiting.pop()
+        if depth > MAX_DEPTH:
+            raise InputError(f"it nests more than the limit of {MAX_DEPTH} operations")
+        operator = node.operator if isinstance(node, Operation) else None
+        are_terms &= operator in ("+", "-", "*", ":", "/", "**", "%in%")
+        for place, child in enumerate(parts := children(node)):
+            is_chain = are_terms and operator in ("+", "-") and place == 0 and len(parts) == 2
+            waiting.append((child, depth + (not is_chain), are_terms))
 
 
 def _parsed(text: str, start: str, advice: str) -> Any:

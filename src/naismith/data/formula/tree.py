@@ -77,24 +77,25 @@ class Equation:
     right: Node
 
 
+def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Call):
+        return (*node.arguments, *(value for _, value in node.options))
+    return node.operands if isinstance(node, Operation) else ()
+
+
 def walk(*nodes: Node) -> Iterator[Node]:
     """Every node, in the order written. A sum of thousands of terms is too deep for recursion."""
     waiting = list(reversed(nodes))
     while waiting:
         yield (node := waiting.pop())
-        if isinstance(node, Call):
-            waiting += reversed([*node.arguments, *(value for _, value in node.options)])
-        elif isinstance(node, Operation):
-            waiting += reversed(node.operands)
+        waiting += reversed(children(node))
 
 
 def names_in(*nodes: Node) -> list[str]:
     """The columns that they name. After its first argument, C() names contrasts instead."""
     every = list(walk(*nodes))
     coded = (node for node in every if isinstance(node, Call) and node.name == "C")
-    others = {
-        id(node) for call in coded for node in (*call.arguments[1:], *dict(call.options).values())
-    }
+    others = {id(node) for call in coded for node in children(call)[1:]}
     names = (node.name for node in every if isinstance(node, Name) and id(node) not in others)
     return list(dict.fromkeys(names))
 
