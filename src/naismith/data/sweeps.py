@@ -46,11 +46,13 @@ def sweeps(frame: pd.DataFrame, encoder: Encoder) -> list[Sweep]:
             return bool(encoded(name, [level]))
         return False
 
-    found = []
+    found, has_empty_cells = [], bool(encoder.matrix.empty_cells)
     for name in swept[:MOST_COLUMNS]:
         if name in stepped:
             levels = frame[name].value_counts()[:MOST_LEVELS].sort_index().index
-            values: Any = [level for level in levels if can_predict(name, level)]
+            values: Any = [
+                level for level in levels if not has_empty_cells or can_predict(name, level)
+            ]
             shown = np.array([*map(level_name, values)], object)
         else:
             values = shown = np.linspace(frame[name].min(), frame[name].max(), _STEPS)

@@ -115,8 +115,7 @@ class LatentTerm:
         (node,), columns = self.arguments, tuple(names_in(*self.arguments))
         factor = scope.complete(node, _as_typed)
         with located(neighbors):
-            wanted = [factor.levels[code] for code in pd.unique(factor.codes)]
-            levels, edges, outlines = read_map(neighbors, columns[0], wanted)
+            levels, edges, outlines = read_map(neighbors, columns[0], factor.by_first_row)
 
         def locate(rows: Scope) -> tuple[Array, None]:
             given, numbers = rows.complete(node, _as_typed), rows.columns.rows

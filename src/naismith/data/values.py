@@ -77,6 +77,11 @@ class Factor:
         counts = np.bincount(np.ravel(self.codes) + 1, minlength=len(self.levels) + 1)[1:]
         return [self.levels[place] for place in np.flatnonzero(counts)]
 
+    @property
+    def by_first_row(self) -> list[str]:
+        """The levels that have rows, as a reader of the file meets them."""
+        return [self.levels[code] for code in pd.unique(self.codes) if code >= 0]
+
     def as_fitted(self, name: str) -> Self:
         """With only the levels that have rows, the baseline first."""
         levels = self.present

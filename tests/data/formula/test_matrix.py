@@ -49,6 +49,14 @@ def test_an_interaction_spans_exactly_the_cells_that_have_rows(cells, right):
     assert span_alike(x, expected)
 
 
+def test_empty_cells_can_cost_a_lower_interaction_too():
+    cell = np.resize(range(1, 7), 60)
+    frame = D.assign(a=cell % 2 == 0, b=cell // 2 % 2 == 0, f=cell // 4 == 0)
+    x = Prepared("y ~ a * b * f", frame).design.x
+    assert x.shape[1] == 6
+    assert span_alike(x, pd.get_dummies(cell).to_numpy(float))
+
+
 def test_only_a_prediction_for_an_empty_cell_is_refused():
     prepared = Prepared("y ~ a * b", D[(D.a != "p") | (D.b != "v")])
     (empty,) = prepared.encoder.matrix.empty_cells

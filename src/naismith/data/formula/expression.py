@@ -122,7 +122,7 @@ class Expression:
         """The same, where nothing says whether levels that differ only in case are one."""
         factor = self.factor()
         if self.column and not self.scope.columns.fitted:
-            refuse_case_twins(self.column, factor.present)
+            refuse_case_twins(self.column, factor.by_first_row)
         return factor
 
     def constants(self) -> tuple[Constant, ...]:

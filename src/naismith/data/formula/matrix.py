@@ -115,8 +115,9 @@ class ModelMatrix:
     def _aliased(
         self, term: Term, places: tuple[int, ...], factors: list[int], counts: Array
     ) -> list[str]:
-        """The term's columns that repeat earlier ones on the cells with rows, as R drops them.
+        """The columns that repeat earlier ones on the cells with rows, as R drops them.
 
+        They are the term's own, or those of an interaction within it.
         Only the pattern of cells is looked at, so no other collinearity is ever hidden.
         """
         seen = np.unravel_index(np.flatnonzero(counts), self._shape(factors))
@@ -138,7 +139,7 @@ class ModelMatrix:
                     rest = column - span.T @ (span @ column)
                     if (length := np.linalg.norm(rest)) > 1e-7:
                         span = np.vstack([span, rest / length])
-                    elif owner == term:
+                    elif owner == term or len(coded) > 1:
                         aliased += [names[place] for place in same]
             if owner == term:
                 break
