@@ -112,7 +112,7 @@ class Subject:
         return f" under the {names}" if len(self.study.models) > 1 else ""
 
     def _described(self, column: str) -> dict[str, Any]:
-        return self.study.record["columns"].get(column, {})
+        return self.study.record.get("columns", {}).get(column, {})
 
     def _column(self, column: str) -> Column:
         return self.wording.columns.get(column, Column())
