@@ -8,11 +8,13 @@ from naismith.errors import InputError
 _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
-def decimal_mark(cells: pd.DataFrame, text: str, wanted: frozenset[str]) -> str | None:
+def decimal_mark(cells: pd.DataFrame, text: bytes, wanted: frozenset[str]) -> str | None:
     """The mark that the cells of a text use throughout. None leaves it to each column."""
     columns = [column for _, column in cells.items()]
     marks = [
-        mark for mark in ".," if mark in text and any(_shows(mark, column) for column in columns)
+        mark
+        for mark in ".,"
+        if mark.encode() in text and any(_shows(mark, column) for column in columns)
     ]
     for column in columns if not marks else ():
         if folded(column.name) not in wanted:

@@ -22,8 +22,12 @@ from naismith.errors import InputError, rows_listed
 
 def read_delimited(request: Request) -> RawTable:
     """Every cell as text. Only an empty one is missing: what `NA` means depends on its use."""
-    layout, text = _layout_and_rows(request)
-    if text.count("\n") > MAX_ROWS:
+    file = io.BytesIO(_as_utf8(request))
+    lines = list(islice(file, HEADER_SEARCH_LINES))
+    layout = find_layout(b"".join(lines), request.wanted)
+    file.seek(sum(map(len, lines[: layout.header_lines.stop])))
+    text = file.read()
+    if text.count(b"\n") > MAX_ROWS:
         raise InputError(TOO_LONG)
     dialect, names = layout.dialect, layout.names
     text = dialect.unpadded(text)
@@ -36,29 +40,25 @@ def read_delimited(request: Request) -> RawTable:
         cells = _cells(text, dialect, len(names) + layout.blank_names, may_be_short)
     except (pa.ArrowInvalid, csv.Error):
         raise InputError("has a row or a cell that is too long to be one of a table") from None
-    if has_row_names and not _are_row_names(cells.iloc[:, 0], text.startswith('"')):
+    if has_row_names and not _are_row_names(cells.iloc[:, 0], text.startswith(b'"')):
         raise InputError("its rows have one more cell than its header has names; add the name")
     cells = cells.set_axis([*names, *[""] * layout.blank_names], axis=1)
-    if DITTO in text:
+    if DITTO.encode() in text:
         _refuse_ditto_marks(cells, request)
         cells = cells.replace(DITTO, '"')
     # In a file with decimal commas, 1.234 is over a thousand.
-    has_commas = dialect.separator != "," and "," in text and re.search(r",(?<=\d,)\d", text)
+    has_commas = dialect.separator != "," and b"," in text and re.search(rb",(?<=\d,)\d", text)
     if not request.source.decimal and (has_commas or (dialect.separator == ";" and names[1:])):
         return RawTable(cells, decimal_mark(cells, text, request.wanted))
     return RawTable(cells, request.source.decimal)
 
 
-def _layout_and_rows(request: Request) -> tuple[Layout, str]:
-    encoding = request.source.encoding
+def _as_utf8(request: Request) -> bytes:
+    """With \\n for each line end. Arrow reads bytes, and a large file is slow to copy into str."""
+    content, encoding = request.content, request.source.encoding
     try:
-        file = io.TextIOWrapper(io.BytesIO(request.content), encoding)
-        lines = [line.rstrip("\n") for line in islice(file, HEADER_SEARCH_LINES)]
-        layout = find_layout(lines, request.wanted)
-        file.seek(0)
-        for _ in range(layout.header_lines.stop):
-            file.readline()
-        return layout, file.read()
+        if request.stated_encoding or not content.isascii():
+            content = content.decode(encoding).encode()
     except UnicodeError:
         raise InputError(
             f"is not {encoding.removesuffix('-sig').upper()} text; save it as CSV UTF-8, or name "
@@ -66,9 +66,10 @@ def _layout_and_rows(request: Request) -> tuple[Layout, str]:
         ) from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
-def _has_row_names(layout: Layout, text: str) -> bool:
+def _has_row_names(layout: Layout, text: bytes) -> bool:
     """R's write.table starts each row with a name, and gives that column no header.
 
     Between commas, the extra cell could be half of a number, so there it must be in quotes.
@@ -76,9 +77,9 @@ def _has_row_names(layout: Layout, text: str) -> bool:
     width, mark = len(layout.names), layout.dialect.separator
     is_longer = layout.widths[width + 1] > layout.widths[width]
     # If the last column is empty, only a "1" in quotes before bare numbers shows the extra cell.
-    if numbered := re.match(rf'"1"[{mark}](.*[{mark}])?-?\d.*', text):
-        is_longer |= len(next(layout.dialect.records([numbered[0]]))) == width + 1
-    is_plausible = mark in " \t" or text.startswith('"')
+    if numbered := re.match(rf'"1"[{mark}](.*[{mark}])?-?\d.*'.encode(), text):
+        is_longer |= len(next(layout.dialect.records([numbered[0].decode()]))) == width + 1
+    is_plausible = mark in " \t" or text.startswith(b'"')
     return is_longer and is_plausible and not layout.blank_names
 
 
@@ -91,7 +92,7 @@ def _are_row_names(column: pd.Series, is_quoted: bool) -> bool:
     return column.str.fullmatch(r"\d+").all() and column.astype(float).is_monotonic_increasing
 
 
-def _cells(text: str, dialect: Dialect, width: int, may_be_short: bool) -> pd.DataFrame:
+def _cells(text: bytes, dialect: Dialect, width: int, may_be_short: bool) -> pd.DataFrame:
     """The rows that are not empty. Arrow reads those of the right width, and hands on the rest."""
     keys, ragged = list(map(str, range(width))), {}
 
@@ -99,20 +100,20 @@ def _cells(text: str, dialect: Dialect, width: int, may_be_short: bool) -> pd.Da
         ragged[row.number - 1] = row.text
         return "skip"
 
-    content = text.encode() or b"\n"
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
+        pa.BufferReader(text or b"\n"),
         # Rows are numbered only on one thread. No row may be longer than a block.
         pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**22),
         pyarrow.csv.ParseOptions(
             delimiter=dialect.separator,
-            newlines_in_values='"' in text,
+            newlines_in_values=b'"' in text,
             invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.large_string()),
             null_values=[""],
             strings_can_be_null=True,
+            check_utf8=False,
         ),
     )
     if ragged:

@@ -23,13 +23,14 @@ class Dialect:
         """A quotation mark that is alone between two separators of a line."""
         return re.compile(rf'(?<![^{self.separator}]) *" *(?![^{self.separator}])')
 
-    def unpadded(self, text: str) -> str:
+    def unpadded(self, text: bytes) -> bytes:
         """The text with one separator between cells, and no blanks before an opening quote."""
+        mark = self.separator.encode()
         if self.padding:
-            lines = "\n".join(line.strip(" \t") for line in text.split("\n"))
-            return re.sub(self.padding, self.separator, lines)
-        if '"' in text and f"{self.separator} " in text and ' "' in text:
-            return re.sub(rf'(?<![^{self.separator}\n]) *("(?:[^"]++|"")*+"?)', r"\1", text)
+            lines = b"\n".join(line.strip(b" \t") for line in text.split(b"\n"))
+            return re.sub(self.padding.encode(), mark, lines)
+        if b'"' in text and b' "' in text and mark + b" " in text:
+            return re.sub(rb'(?<![^%b\n]) *("(?:[^"]++|"")*+"?)' % mark, rb"\1", text)
         return text
 
     def records(self, lines: Iterable[str], strict: bool = False) -> Any:
@@ -57,7 +58,7 @@ class Layout:
         return max(self.widths[width], 0.99 * self.widths[width + 1]) / (self.widths.total() or 1)
 
 
-def find_layout(lines: list[str], wanted: frozenset[str]) -> Layout:
+def find_layout(start: bytes, wanted: frozenset[str]) -> Layout:
     """The reading of a file's first lines that has the most wanted names, and fits most rows."""
 
     def score(layout: Layout) -> tuple[float, ...]:
@@ -72,14 +73,14 @@ def find_layout(lines: list[str], wanted: frozenset[str]) -> Layout:
             filled * (not layout.dialect.padding),
         )
 
-    layouts = [layout for dialect in DIALECTS if (layout := _layout(lines, dialect, wanted))]
+    layouts = [layout for dialect in DIALECTS if (layout := _layout(start, dialect, wanted))]
     if not layouts:
         raise InputError("is empty")
     return max(layouts, key=score)
 
 
-def _layout(lines: list[str], dialect: Dialect, wanted: frozenset[str]) -> Layout | None:
-    lines = dialect.unpadded("\n".join(lines)).split("\n")
+def _layout(start: bytes, dialect: Dialect, wanted: frozenset[str]) -> Layout | None:
+    lines = dialect.unpadded(start).decode().split("\n")
     records = dict(_records_by_first_line(lines, dialect))
     if not records:
         return None

@@ -15,7 +15,7 @@ from naismith.errors import InputError
 DITTO = "\ufdd0"
 
 
-def mend_quotes(text: str, dialect: Dialect, width: int, first_line: int) -> str:
+def mend_quotes(text: bytes, dialect: Dialect, width: int, first_line: int) -> bytes:
     """Rows of `width` cells, with bare ditto marks and R's \\" written as a CSV reader needs them.
 
     Any other quote that would join rows is an error, counting lines from `first_line`.
@@ -23,10 +23,10 @@ def mend_quotes(text: str, dialect: Dialect, width: int, first_line: int) -> str
     mark = re.escape(dialect.separator)
     unpaired = r'^[^"\n]*(?:"[^"\n]*"[^"\n]*)*"[^"\n]*$'
     suspect = rf'(?m){unpaired}|\\"|(?:^|{mark}) *" *(?:{mark}|$)'
-    if '"' not in text or not _matches([text], suspect).any():
+    if b'"' not in text or not _matches(_as_one_cell(text), suspect).any():
         return text
-    lines, ditto, end = text.split("\n"), dialect.ditto, 0
-    for at in map(int, np.flatnonzero(_matches(lines, suspect))):
+    lines, ditto, end = text.decode().split("\n"), dialect.ditto, 0
+    for at in map(int, np.flatnonzero(_matches(pa.array(lines, pa.large_string()), suspect))):
         if at < end:
             continue
         readings, written = [], lines[at]
@@ -45,12 +45,18 @@ def mend_quotes(text: str, dialect: Dialect, width: int, first_line: int) -> str
         # The reading that fills the row or, failing that, joins the fewest lines.
         _, length, lines[at] = min(readings, key=lambda reading: reading[:2])
         end = at + length
-    return "\n".join(lines)
+    return "\n".join(lines).encode()
 
 
-def _matches(texts: list[str], pattern: str) -> Array:
+def _as_one_cell(text: bytes) -> pa.Array:
+    """Without a copy."""
+    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
+    return pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(text))
+
+
+def _matches(texts: pa.Array, pattern: str) -> Array:
     """Arrow's regular expressions, unlike Python's, pass over a large file in linear time."""
-    return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern))
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
 def _record(lines: list[str], start: int, dialect: Dialect, width: int) -> tuple[list[str], int]:
