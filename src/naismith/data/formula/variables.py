@@ -8,7 +8,7 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.data.formula.expression import Expression, Scope
-from naismith.data.formula.tree import Node, names_in
+from naismith.data.formula.tree import Name, Node, names_in
 from naismith.data.levels import BOOLEAN_LEVELS, NEW, recognised, rows_with
 from naismith.data.values import Basis, Factor, Numbers
 from naismith.errors import InputError, listed
@@ -66,8 +66,9 @@ class Variable:
         if (codes == NEW).any():
             level = factor.levels[factor.codes[(codes == NEW).argmax()]]
             raise InputError(
-                f"{str(self.node)!r} has the level {level!r} ({rows_with(factor, level, rows)}), "
-                f"which the fit never saw; it knows {listed(map(repr, self.labels), 10)}"
+                f"{'column ' * isinstance(self.node, Name)}{str(self.node)!r} has the level "
+                f"{level!r} ({rows_with(factor, level, rows)}), which the fit never saw; "
+                f"it knows {listed(map(repr, self.labels), 10)}"
             )
         return codes
 
