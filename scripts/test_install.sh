@@ -28,7 +28,7 @@ done
 "$1" -m venv "$scratch/tools"
 "$scratch/tools/bin/pip" install --quiet uv
 "$1" -m venv --clear "$scratch/venv"
-"$scratch/tools/bin/uv" pip install --quiet --native-tls --python "$scratch/venv" \
+"$scratch/tools/bin/uv" pip install --quiet --system-certs --python "$scratch/venv" \
     --resolution lowest-direct --requirement pyproject.toml "$scratch"/naismith-*.whl
 main_job
 # The main job reads one format, fits two families and marks no report; these tests do the rest.

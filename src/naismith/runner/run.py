@@ -134,7 +134,9 @@ class Run:
         self._display.close()
         if not self._events.is_executing or not getattr(self._workflow.dag, "jobs", ()):
             return
-        if self.is_reported:
+        if self.interrupted:
+            self._say("Interrupted. The same command picks up from here.")
+        elif self.is_reported:
             self._say(summary.verdict(self.plan), summary.report_path(self.plan))
         elif not self._undone():
             self._say(summary.results_path(self.plan))
