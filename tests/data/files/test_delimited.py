@@ -53,7 +53,7 @@ def test_a_missing_value_drops_its_row_and_keeps_the_numbering(saved, gap):
         (CLEAN.replace("3.5", "n/a?"), r"'n/a\?' is not a plain number \(row 2\)"),
         (CLEAN.replace("3.5", '"1,234"'), r"'1,234' is not a plain number \(row 2\)"),
         (CLEAN.replace("3.5", "inf"), "'x' is infinite or undefined in row 2"),
-        (CLEAN.replace("1,east", "1,East"), "differ only in case or spacing, 'East' and 'east'"),
+        (CLEAN.replace("1,east", "1,East"), "differ only in case or spacing, 'east' and 'East'"),
         (CLEAN.replace("1,east", "1,east."), "'east' and 'east.'"),
         (CLEAN.replace("y,x,région", "y,x,région,x"), "2 columns are named 'x'"),
         (CLEAN.replace("y,x", "y,xx"), "unknown column 'x'; did you mean 'xx'"),
