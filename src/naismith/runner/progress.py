@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
@@ -50,7 +50,7 @@ def progress_display(logs: Sequence[logging.Filterer], total: int | None = None)
     for log in logs:
         log.addFilter(consume)
     try:
-        with progress:
+        with nullcontext() if progress.disable else progress:  # or rich may print a blank line
             yield
     finally:
         for log in logs:
