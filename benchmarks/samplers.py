@@ -23,9 +23,9 @@ from scipy.spatial.distance import cdist
 
 from naismith.config.study import SingleModel
 from naismith.data.design import Design
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.diagnostics import Mixing, mcse
-from naismith.fitting.landscape import Landscape
-from naismith.fitting.methods import METHODS
+from naismith.fitting.engines import engines_for
 from naismith.model.build import build_model
 from naismith.model.study import prepare_study
 from naismith.threads import using_cores
@@ -38,11 +38,12 @@ type Timed = tuple[pd.DataFrame, dict[str, float]]
 def ours(design: Design, request: SingleModel, draws: int, seed: int) -> Timed:
     (settings,), rng = request.resolved.values(), np.random.default_rng(seed)
     start = time.process_time()
-    landscape = Landscape(model := build_model(design, settings), seed)
-    assert not len(landscape.ties)
-    sampler, position = next(METHODS[settings.samplers[0]](landscape, 0)), None
+    approximations = Approximations(model := build_model(design, settings), seed)
+    assert not len(approximations.ties)
+    engine = next(engines_for(approximations, settings.samplers[0]))
+    sampler, position = next(engine.samplers(approximations, 0)), None
     if sampler.needs_start:
-        position = sampler.start(landscape.start(0, rng), sampler.default_warmup, rng)
+        position = sampler.start(approximations.start(0, rng), sampler.default_warmup, rng)
     sampler.draw(position, states := np.empty((draws, len(model.parameters))), rng)
     named, seconds = model.named(states), time.process_time() - start
     return pd.DataFrame({name: named[name] for name in model.free_names}), {"seconds": seconds}
@@ -55,7 +56,7 @@ def arrays(case: Case, design: Design, request: SingleModel) -> dict[str, Any]:
     given = settings.priors.given
     found["precision_prior"] = getattr(given.get("omega") or given.get("sigma2"), "values", [])
     for structure in design.structures:
-        codes = design.codes[:, 0]
+        codes = design.placements[0].codes
         found |= {"latent": type(structure).__name__.lower(), "codes": codes}
         if found["latent"] == "sites":
             found |= {

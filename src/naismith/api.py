@@ -20,7 +20,7 @@ from naismith.config.study import SingleModel
 from naismith.data.table import InMemory, Origin
 from naismith.errors import ConvergenceError, InputError
 from naismith.fitting.diagnostics import summarise
-from naismith.fitting.methods import refuse_unsuited
+from naismith.fitting.limits import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import to_datatree
 from naismith.model.study import PreparedStudy, checked_models, prepare_study

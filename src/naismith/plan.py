@@ -12,12 +12,12 @@ from typing import Any
 from naismith.config.model import SAMPLER_NAMES
 from naismith.config.source import Source
 from naismith.config.study import Project, Selection, Study, Wording
-from naismith.layout import PACKAGE, REPORT_FORMATS, TABLES, Layout, file_hash, whole
+from naismith.layout import PACKAGE, REPORT_FORMATS, TABLES, Layout, atomic_write, file_hash
 
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
     *("naismith", "numpy", "scipy", "numba", "pandas"),
-    *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "matplotlib"),
+    *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "nutpie", "matplotlib"),
     *("pyarrow", "python-calamine", "pyreadstat", "rdata", "shapely"),
 )
 _JOBS = Path(".snakemake/jobs")
@@ -141,7 +141,7 @@ class Plan:
         # In a folder of its own, because Snakemake lists each folder once and then trusts the list.
         path = _JOBS / name / f"{name}.json"
         if not path.exists():
-            with whole(path) as partial:
+            with atomic_write(path) as partial:
                 partial.write_text(text, "utf-8")
         return path
 

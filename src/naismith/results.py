@@ -13,12 +13,12 @@ import pandas as pd
 
 from naismith.arrays import Array
 from naismith.errors import InputError, unknown
-from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout, whole
+from naismith.layout import FOLDER_VARIABLE, FORMAT_VERSION, Layout, atomic_write
 from naismith.origin import changes
 
 _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
-    *("column", "category", "term"),
+    *("column", "category", "term", "new_levels"),
 )
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
 _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
@@ -27,7 +27,7 @@ _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
 def write_table(table: pd.DataFrame, path: Path) -> None:
     text = [column for column in _TEXT_COLUMNS if column in table]
     safe = {c: table[c].astype("str").str.replace(f"^{_FORMULA}", "'", regex=True) for c in text}
-    with whole(path) as partial:
+    with atomic_write(path) as partial:
         table.assign(**safe).to_csv(partial, index=False, lineterminator="\n")
 
 

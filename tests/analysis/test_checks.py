@@ -9,7 +9,7 @@ from naismith.analysis import calibration
 from naismith.analysis.bootstrap import bootstrap
 from naismith.analysis.checks import prior_replicates
 from naismith.config.bootstrap import Bootstrap
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
 from naismith.samplers.field import hamiltonian
 from naismith.samplers.gibbs import Gibbs
 
@@ -72,7 +72,7 @@ def test_many_coefficients_do_not_hide_skewed_errors():
     [({"slopes": "flat"}, "improper"), ({"omega": "gamma(0.01, 0.01)"}, "too vague"), ({}, "")],
 )
 def test_the_prior_check_is_skipped_with_its_reason(priors, reason):
-    skipped = prior_replicates(Landscape(build("y ~ x", line(), priors=priors)[0], 1))[2]
+    skipped = prior_replicates(Approximations(build("y ~ x", line(), priors=priors)[0], 1))[2]
     assert reason in skipped and bool(reason) == bool(skipped)
 
 
@@ -89,7 +89,10 @@ def test_maximum_likelihood_on_the_irises():
 def test_a_row_predicts_alike_alone_or_in_a_batch_and_a_new_level_is_named():
     frame = line().assign(g=list("abc") * 10)
     fit = naismith.fit("y ~ scale(x) + poly(z, 2) + g", frame, family="student_t")
-    alone, batch = fit.predict(frame[4:5]).iloc[0, 1:], fit.predict(frame).iloc[4, 1:]
+    alone, batch = (
+        fit.predict(frame[4:5]).iloc[0, 1:6].astype(float),
+        fit.predict(frame).iloc[4, 1:6].astype(float),
+    )
     assert np.allclose(alone, batch, rtol=1e-10)
     with pytest.raises(naismith.InputError, match="column 'g' has the level 'd'"):
         fit.predict(frame.assign(g="d"))
@@ -140,10 +143,11 @@ def test_calibration_passes_gibbs_and_catches_it_broken(monkeypatch):
 
 def test_calibration_passes_the_field_sampler_and_catches_it_broken(monkeypatch):
     assert calibrates("y ~ 1 + (1 | g)", "poisson", "auto", 60)
-    right = hamiltonian.sweeps
+    right = hamiltonian.iterate
 
-    def wrong(total, scores, system, rest, *others):
-        right(total, scores, system, rest._replace(offset=rest.offset + 0.7), *others)
+    def wrong(log_likelihood, gradient, system, rest, *others):
+        moved = rest._replace(offsets=rest.offsets + 0.7)
+        return right(log_likelihood, gradient, system, moved, *others)
 
-    monkeypatch.setattr(hamiltonian, "sweeps", wrong)
+    monkeypatch.setattr(hamiltonian, "iterate", wrong)
     assert not calibrates("y ~ 1 + (1 | g)", "poisson", "auto", 60)

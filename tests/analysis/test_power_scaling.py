@@ -7,7 +7,7 @@ from support.models import build, example, line
 
 from naismith.analysis.integrated import integrated_log_likelihood
 from naismith.analysis.power_scaling import CONFLICT, _scores, power_scaling
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.posterior import Posterior
 
 
@@ -42,7 +42,7 @@ def test_the_integrated_likelihood_is_the_multivariate_normal(term):
             shared + own["sigma"] ** 2 * np.eye(24),
         )
         exact.append(stats.multivariate_normal.logpdf(frame["y"], mean, cov))
-    found = integrated_log_likelihood(model, Landscape(model, 1).target, states)
+    found = integrated_log_likelihood(model, Approximations(model, 1).target, states)
     assert np.ptp(found - exact) < 1e-5
 
 

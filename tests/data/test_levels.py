@@ -35,7 +35,9 @@ def test_levels_are_kept_apart_and_in_order(tmp_path, values, levels, separator)
     ],
 )
 def test_a_group_is_recognised_where_that_is_unambiguous(fitted, given, codes):
-    assert Prepared("y ~ (1 | v)", holding(fitted)).new(v=given).codes[:, 0].tolist() == codes
+    assert (
+        Prepared("y ~ (1 | v)", holding(fitted)).new(v=given).placements[0].codes.tolist() == codes
+    )
 
 
 @pytest.mark.parametrize("term", ["(1 | v)", "(1 | a:v)", "C(v)"])
@@ -64,4 +66,7 @@ def test_a_map_and_the_data_may_spell_a_number_differently(tmp_path, name, areas
     (tmp_path / "map.csv").write_text("from,to\n1.0,2.0\n2.0,3.0\n")
     (tmp_path / "map.geojson").write_text(json.dumps({"features": [*map(square, [1.0, 2.0, 3.0])]}))
     design = Prepared("y ~ car(v)", holding(areas), neighbors=tmp_path / name).design
-    assert (len(design.structures[0].levels), design.codes[:3, 0].tolist()) == (3, [0, 1, 2])
+    assert (len(design.structures[0].levels), design.placements[0].codes[:3].tolist()) == (
+        3,
+        [0, 1, 2],
+    )

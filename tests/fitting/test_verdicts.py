@@ -79,7 +79,9 @@ def test_threads_change_no_draw(rows, samplers):
 
 
 def test_an_unsuited_sampler_is_refused_with_those_that_suit():
-    with pytest.raises(InputError, match=r"gibbs sampler does not apply.*auto and metropolis do"):
+    with pytest.raises(
+        InputError, match=r"gibbs sampler does not apply.*auto, metropolis and nuts do"
+    ):
         naismith.fit("y ~ 1", {"y": [0, 2, 5]}, family="poisson", samplers="gibbs")
 
 
@@ -146,7 +148,9 @@ def test_chains_grow_until_their_latent_values_agree(monkeypatch, stuck_until):
     frame = line().assign(g=list("abcde") * 6)
     model, settings = build("y ~ x + (1 | g)", frame, target_ess=400, max_draws=2000)
     fit = Posterior.fit(model, settings, 1)
-    assert fit.run.states.shape[1] >= min(stuck_until, 2000)
-    assert ["R-hat for the value of g at e" in p for p in fit.problems] == [True] * (
-        stuck_until > 2000
-    )
+    if stuck_until > 2000:
+        (first,) = fit.run.tried
+        assert "after 2,000 draws a chain, R-hat for the value of g at e" in first["problems"][0]
+    else:
+        assert fit.run.states.shape[1] >= stuck_until and not fit.run.tried
+    assert not fit.problems

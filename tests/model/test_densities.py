@@ -75,14 +75,14 @@ def test_a_family_agrees_with_scipy(family, slope, first, second):
     assert np.allclose(model.log_likelihood(state), log_density(law, y).sum())
     assert np.allclose(model.family.cdf(*model.at(state)), law.cdf(y))
     slopes = (log_density(above, y) - log_density(below, y)) / 2e-5
-    assert np.allclose(model.scores(state, eta), slopes, rtol=1e-4, atol=1e-4)
+    assert np.allclose(model.family.gradient(*model.at(state)), slopes, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("family", LAWS)
 def test_simulation_follows_the_density(family):
     model, second = family_model(family), 1.0 if family == "cauchy" else 4.0
     states = np.tile([0.7, 2.0, second][: len(model.parameters)], (20_000, 1))
-    found = model.family.simulate(np.random.default_rng(1), *model.at(states)[1:])[:, -1]
+    found = model.family.simulate(np.random.default_rng(1), *model.at(states))[:, -1]
     law = LAWS[family](1.4, 2.0, second)
     points = law.ppf([0.1, 0.5, 0.9])
     assert np.allclose((found[:, None] <= points).mean(axis=0), law.cdf(points), atol=0.015)
@@ -92,8 +92,11 @@ def test_simulation_follows_the_density(family):
 @pytest.mark.parametrize("variance", [0.05, 1.0])
 def test_averaging_over_the_linear_predictor_matches_quadrature(family, variance):
     model, second = family_model(family), 1.0 if family == "cauchy" else 4.0
-    y, eta, *given = model.at(np.array([[1.0, 2.0, second][: len(model.parameters)]]))
-    log_mass, cdf = model.family.blurred(y, eta, np.full(eta.shape, variance), *given)
+    response, eta, *theta = model.at(np.array([[1.0, 2.0, second][: len(model.parameters)]]))
+    log_mass, cdf = model.family.marginal_predictive(
+        response, eta, np.full(eta.shape, variance), *theta
+    )
+    y = response.values
     z = np.linspace(-25, 25, 20_001)[:, None]
     law = LAWS[family](np.clip(eta + z * variance**0.5, -30, 30), 2.0, second)
     mass = integrate.trapezoid(np.exp(log_density(law, y)) * stats.norm.pdf(z), z, axis=0)
@@ -106,8 +109,13 @@ def test_averaging_over_the_linear_predictor_matches_quadrature(family, variance
 @given(st.floats(0, 9), st.floats(-9, 1), st.floats(0, 12))
 def test_a_blurred_t_matches_quadrature_however_narrow_it_is(log_nu, log_sigma, residual):
     nu, sigma, one = np.exp(log_nu), np.exp(log_sigma), np.ones((1, 1))
-    found = family_model("student_t").family.blurred(
-        residual * one, 0 * one, one, sigma * one, nu * one
+    model = family_model("student_t")
+    found = model.family.marginal_predictive(
+        model.design.take([0]).with_values(np.array([residual])).response,
+        0 * one,
+        one,
+        sigma * one,
+        nu * one,
     )
     errors = np.union1d(sigma * np.sinh(np.linspace(-20, 20, 8001)), np.linspace(-30, 30, 6001))
     density = stats.t.pdf(errors, nu, 0, sigma) * stats.norm.pdf(residual - errors)

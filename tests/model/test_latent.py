@@ -9,7 +9,7 @@ from support.models import assert_moments, build, grid_map, line, on_grid
 
 import naismith
 from naismith.analysis.latent import correlations
-from naismith.model.latent import process
+from naismith.model.terms import process
 
 FIXED = {"intercept": "normal(0, 2)", "slopes": "normal(0, 2)", "sigma": 0.7}
 KERNELS = {

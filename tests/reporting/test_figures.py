@@ -8,7 +8,7 @@ import pytest
 from naismith.config.study import Wording
 from naismith.reporting.figures import data, maps
 from naismith.reporting.figures.canvas import Gallery, panels
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 
 @pytest.mark.parametrize("across", [3, 4])
@@ -62,6 +62,6 @@ def test_areas_across_the_date_line_are_drawn_together_but_none_is_torn():
 def test_a_date_gets_a_date_axis(tmp_path, days, shown):
     frame = pd.DataFrame({"y": np.arange(30.0), "day": 19725 + np.linspace(0, days, 30)})
     record = {"columns": {"y": {}, "day": {"is_date": True}}, "used_rows": 30}
-    subject = Subject(SimpleNamespace(record=record), Wording(), 0.95, frame, {}, False, [])
-    data.data(subject, Gallery(tmp_path, "study"))
+    view = StudyView(SimpleNamespace(record=record), Wording(), 0.95, frame, {}, False, [])
+    data.data(view, Gallery(tmp_path, "study"))
     assert f">{shown}<" in (tmp_path / "data.svg").read_text()

@@ -12,13 +12,13 @@ import pytest
 from scipy import stats
 from support.models import build, line
 
+from naismith.approximation.basis import Basis
+from naismith.approximation.mixture import Component, Mixture
 from naismith.samplers import polya_gamma
-from naismith.samplers.basis import Basis
 from naismith.samplers.exact import Exact
 from naismith.samplers.gibbs import Gibbs
 from naismith.samplers.independence import Independence
 from naismith.samplers.metropolis import Metropolis
-from naismith.samplers.mixture import Component, Mixture
 
 REPLICATES, STEPS, LEVEL = 600, 25, 1e-3
 LEAST_TRAVEL = 0.05  # in quantiles of the prior; a fresh draw from it would travel a third
@@ -33,13 +33,13 @@ def least_p_value(family, priors, make):
     model, rng = build(formula, frame, family=family, priors=priors)[0], np.random.default_rng(7)
     starts, ends, gains = model.prior_draws(REPLICATES, rng), [], []
     for start in starts[:, None]:
-        y = model.family.simulate(rng, *model.at(start)[1:])[0]
+        y = model.family.simulate(rng, *model.at(start))[0]
         twin, states = (
-            replace(model, design=replace(model.design, y=y)),
+            replace(model, design=model.design.with_values(y)),
             np.empty((STEPS, start.size)),
         )
         sampler = make(twin)
-        sampler.draw(sampler.start(twin.points(start, rng)[0], 0, rng), states, rng)
+        sampler.draw(sampler.start(twin.unconstrain(start, rng)[0], 0, rng), states, rng)
         ends.append(states[-1])
         gains.append(np.diff(twin.log_likelihood(np.vstack([start, states[-1:]])))[0])
     travel = stats.rankdata(np.vstack([starts, ends]), axis=0).reshape(2, REPLICATES, -1)

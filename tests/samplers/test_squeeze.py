@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import special, stats
 from support.models import build
 
-from naismith.fitting.landscape import Landscape
-from naismith.fitting.methods import METHODS
-from naismith.samplers.cubic import Cubic
+from naismith.approximation.cubic import Cubic
+from naismith.fitting.approximations import Approximations
+from naismith.fitting.engines import leading_engine
 from naismith.samplers.independence import Independence
 from naismith.samplers.squeeze import Squeezed
 
@@ -34,7 +34,7 @@ def landscape_of(family, seed, intercept=-1.0, units=1.0, **keys):
     }[family]
     frame = pd.DataFrame({"y": y, "x": units * (x + 50), "trials": trials})
     frame = frame.assign(skewed=rng.lognormal(size=ROWS), rare=1.0 * (np.arange(ROWS) < 40))
-    return Landscape(build(FORMULAS[family], frame, family=family, **keys)[0], seed)
+    return Approximations(build(FORMULAS[family], frame, family=family, **keys)[0], seed)
 
 
 def by_scipy(family, model, states):
@@ -51,11 +51,11 @@ def by_scipy(family, model, states):
     st.sampled_from([1e-8, 1.0, 1e8]),
 )
 def test_the_bracket_holds_the_likelihood_near_and_far(family, seed, intercept, units):
-    landscape = landscape_of(family, seed, intercept, units)
-    model, mode = landscape.model, landscape.modes[0]
+    approximations = landscape_of(family, seed, intercept, units)
+    model, mode = approximations.model, approximations.modes[0]
     assume(cubic := Cubic.about(model, mode))
     jumps = np.random.default_rng(seed).standard_normal((30, 4)) * np.geomspace(0.1, 6, 30)[:, None]
-    states = model.place(mode.point + jumps @ mode.factor.T)[0]
+    states = model.constrain(mode.point + jumps @ mode.factor.T)[0]
     estimate, slack = cubic.bracket(states)
     assert (np.abs(estimate - by_scipy(family, model, states)) <= slack + 1e-8).all()
     assert np.median(slack) < 0.2
@@ -64,12 +64,15 @@ def test_the_bracket_holds_the_likelihood_near_and_far(family, seed, intercept, 
 @pytest.mark.parametrize("family", FORMULAS)
 @pytest.mark.parametrize("slopes", ["normal(0, 5)", "cauchy(0, 1)", "half_normal(1)"])
 def test_the_chain_is_the_one_that_the_exact_likelihood_gives(family, slopes):
-    landscape = landscape_of(family, 3, priors={"slopes": slopes})
-    squeezed, chains = next(METHODS["auto"](landscape, 0)), np.empty((2, 5000, 4))
+    approximations = landscape_of(family, 3, priors={"slopes": slopes})
+    squeezed, chains = (
+        next(leading_engine(approximations).samplers(approximations, 0)),
+        np.empty((2, 5000, 4)),
+    )
     assert isinstance(squeezed, Squeezed)
-    plain = Independence(landscape.model, squeezed.proposal)
+    plain = Independence(approximations.model, squeezed.proposal)
     for sampler, states in zip((squeezed, plain), chains, strict=True):
         rng = np.random.default_rng(1)
-        sampler.draw(sampler.start(landscape.start(0, rng), 100, rng), states, rng)
+        sampler.draw(sampler.start(approximations.start(0, rng), 100, rng), states, rng)
     assert np.array_equal(*chains)
     assert len(np.unique(chains[0, :, 0])) > 2000

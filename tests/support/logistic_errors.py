@@ -1,41 +1,37 @@
 """A family added by the recipe in docs/architecture.md."""
 
-import math
-
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from naismith.model.families.base import SIGMA
 from naismith.model.families.continuous import Continuous
+from naismith.numerics.compiled import generic
+from naismith.numerics.elementary import log, softplus
 
 
 class LogisticErrors(Continuous):
     title = "logistic errors"
     equation = r"y_i \sim \mathrm{Logistic}(\eta_i, \sigma)"
-    hyperparameters = (SIGMA,)
+    parameters = (SIGMA,)
+    scale = SIGMA
 
     @staticmethod
-    def total(y, known, eta, hyper):
-        z = np.abs(y - eta) / hyper[0]
-        return -(z + 2 * np.log1p(np.exp(-z))).sum() - len(y) * math.log(hyper[0])
+    @generic
+    def log_kernel(y, known, eta, theta):
+        z = (y - eta) / theta[0]
+        return z - 2 * softplus(z) - log(theta[0])
 
-    @staticmethod
-    def scores(y, known, eta, hyper, out):
-        out[:] = np.tanh((y - eta) / (2 * hyper[0])) / hyper[0]
+    def cdf(self, response, eta, sigma):
+        return special.expit((response.values - eta) / sigma)
 
-    def log_likelihood(self, y, eta, sigma):
-        return stats.logistic.logpdf(y, eta, sigma)
-
-    def cdf(self, y, eta, sigma):
-        return special.expit((y - eta) / sigma)
-
-    def standard_quantile(self, level):
+    def standard_quantile(self, level, sigma):
         return special.logit(level)
 
-    def simulate(self, rng, eta, sigma):
+    def simulate(self, rng, response, eta, sigma):
         return rng.logistic(eta, sigma)
 
-    def blurred(self, y, mean, variance, sigma):
+    def marginal_predictive(self, response, mean, variance, sigma):
         nodes = [mean + z * variance**0.5 for z in special.ndtri((np.arange(100) + 0.5) / 100)]
-        density = special.logsumexp([self.log_likelihood(y, eta, sigma) for eta in nodes], 0, 0.01)
-        return density, np.mean([self.cdf(y, eta, sigma) for eta in nodes], axis=0)
+        each = [self.log_likelihood(response, eta, sigma) for eta in nodes]
+        cdf = np.mean([self.cdf(response, eta, sigma) for eta in nodes], axis=0)
+        return special.logsumexp(each, 0, 0.01), cdf

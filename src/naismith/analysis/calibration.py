@@ -14,7 +14,7 @@ from scipy import stats
 
 from naismith.arrays import Array, evenly
 from naismith.config.model import Sampling
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.sampling import sample
 from naismith.model.families.discrete import MAX_COUNT
 from naismith.model.model import Model
@@ -37,14 +37,14 @@ def ranks(
         rng = stream(seed, "calibration", replication)
         with np.errstate(all="ignore"):
             truth = model.prior_draws(1, rng)
-            y = model.family.simulate(rng, *model.at(truth)[1:])[0]
+            y = model.family.simulate(rng, *model.at(truth))[0]
         # Passing over a replication for its data alone leaves the ranks uniform.
         if not np.isfinite(y).all() or (model.family.is_discrete and y.max() > MAX_COUNT):
             continue
-        twin = replace(model, design=replace(model.design, y=y))
-        landscape = Landscape(twin, subseed(seed, "calibration fit", replication))
+        twin = replace(model, design=model.design.with_values(y))
+        approximations = Approximations(twin, subseed(seed, "calibration fit", replication))
         for sampler in samplers:
-            if not (run := sample(landscape, sampler, _REFITTING)).problems:
+            if not (run := sample(approximations, sampler, _REFITTING, is_refit=True)).problems:
                 found = _quantities(twin, np.vstack([truth, evenly(run.draws, _DRAWS)]))
                 rows += [
                     (sampler, replication, name, _rank(values, rng))
@@ -58,7 +58,8 @@ def _quantities(model: Model, draws: Array) -> dict[str, Array]:
     named = model.named(draws[:, : len(model.parameters)])
     found = {name: named[name] for name in model.free_names}
     for term, values, _ in model.latent(draws):
-        found[f"effect({term.structure.name})[{term.structure.levels[0]}]"] = values[:, 0]
+        for label, own in term.reported_values(values).items():
+            found[f"effect({label})[{term.level_names[0]}]"] = own[:, 0]
     return found | {LOG_LIKELIHOOD: model.log_likelihood(draws)}
 
 

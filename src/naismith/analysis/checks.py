@@ -11,8 +11,10 @@ from naismith.analysis.loo import Loo
 from naismith.analysis.overfitting import deflated
 from naismith.analysis.statistics import STATISTICS, DataSets, bins_of, quantiles
 from naismith.arrays import Array, evenly
+from naismith.data.design import Response
 from naismith.errors import listed
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
+from naismith.fitting.engines import draw_work
 from naismith.fitting.posterior import Posterior
 from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
@@ -42,63 +44,65 @@ class Checks:
 
 def posterior_checks(posterior: Posterior, loo: Loo, interval: float) -> Checks:
     rng = stream(posterior.seed, "posterior check")
-    model, rows = posterior.model, _some_rows(posterior.landscape)
+    model, rows = posterior.model, _some_rows(posterior.approximations)
     pool, known = posterior.run.draws, model.design.known[rows]
     draws = pool[rng.integers(len(pool), size=_replicates(model, rows))]
-    y, eta, *given = model.at(draws, rows)
+    response, eta, *theta = model.at(draws, rows)
+    y = response.values
     fitted = loo.pointwise["fitted"].to_numpy()[rows]
     if model.family.is_discrete:
         fitted = loo.pointwise["loo_fitted" if model.terms else "fitted"].to_numpy()[rows] / known
-    trend = model.fixed_eta(draws.mean(axis=0, keepdims=True), rows)[0]
+    trend = model.eta(model.without_sparse_terms(draws.mean(axis=0, keepdims=True)), rows)[0]
 
     def data_sets(values: Array, eta: Array) -> DataSets:
         family, variance = model.family, None
         if isinstance(family, Discrete):
-            variance = np.fmax(family.variance(eta, *given), 1e-300)
-        return DataSets(values, fitted, family.expected(eta, known), variance, trend)
+            variance = np.fmax(family.variance(response, eta, *theta), 1e-300)
+        return DataSets(values, fitted, family.mean(response, eta, *theta), variance, trend)
 
     # Where few coefficients leave the errors their shape, the fit's residuals are the sharper test.
     is_lean = not model.terms and len(model.x) >= _ROWS_EACH * len(model.coefficients)
     observed = data_sets(y[None], trend[None] if is_lean and not model.family.is_discrete else eta)
-    eta = deflated(model, draws, rows, eta)
-    replicated = data_sets(model.family.simulate(rng, eta, *given), eta)
+    eta = deflated(model, draws, rows)
+    replicated = data_sets(model.family.simulate(rng, response, eta, *theta), eta)
     table = _table(model, observed, replicated, interval)
     table.loc[len(table)] = _uniformity(loo.pointwise["pit"].to_numpy(), interval)
     curves = [
-        _curves(model, source, data, y, known)
+        _curves(model, source, data, response)
         for source, data in (("observed", observed), ("posterior", replicated))
     ]
     return Checks(table, pd.concat(curves))
 
 
 def prior_checks(posterior: Posterior, interval: float) -> Checks:
-    model, (rows, values, skipped) = posterior.model, prior_replicates(posterior.landscape)
+    model, (rows, values, skipped) = posterior.model, prior_replicates(posterior.approximations)
     if skipped:
         return Checks(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS), skipped)
     y, replicated = model.design.y[rows], DataSets(values[np.isfinite(values).all(axis=1)])
-    curves = _curves(model, "prior", replicated, y, model.design.known[rows])
+    curves = _curves(model, "prior", replicated, model.design.response.take(rows))
     return Checks(_table(model, DataSets(y[None]), replicated, interval), curves)
 
 
-def prior_replicates(landscape: Landscape) -> tuple[Array, Array, str]:
+def prior_replicates(approximations: Approximations) -> tuple[Array, Array, str]:
     """Some rows, data sets simulated on them from the prior, and any reason not to use those."""
-    model, rng = landscape.model, stream(landscape.seed, "prior check")
-    rows = _some_rows(landscape)
+    model, rng = approximations.model, stream(approximations.seed, "prior check")
+    rows = _some_rows(approximations)
     if improper := improper_priors(model):
         return rows, np.empty(0), f"an improper prior cannot be simulated from ({listed(improper)})"
     count = _replicates(model, rows)
     if model.terms:  # each may need a factorisation
-        count = int(np.clip(_PRIOR_WORK / landscape.draw_work, 100, min(count, 1000)))
+        count = int(np.clip(_PRIOR_WORK / draw_work(approximations), 100, min(count, 1000)))
     with np.errstate(all="ignore"):
-        y, eta, *given = model.at(model.prior_draws(count, rng), rows)
-        values = model.family.simulate(rng, np.nan_to_num(eta), *given)
+        response, eta, *theta = model.at(model.prior_draws(count, rng), rows)
+        values = model.family.simulate(rng, response, np.nan_to_num(eta), *theta)
+        y = response.values
         distance = np.median(np.abs(values - y), axis=1)
     is_near = np.mean(distance < _TOO_VAGUE * (model.spread + np.abs(y).mean())) > 0.9
     return rows, values, "" if is_near else _VAGUENESS
 
 
-def _some_rows(landscape: Landscape) -> Array:
-    n, rng = len(landscape.model.x), stream(landscape.seed, "checked rows")
+def _some_rows(approximations: Approximations) -> Array:
+    n, rng = len(approximations.model.x), stream(approximations.seed, "checked rows")
     return np.sort(rng.choice(n, min(n, CHECKED_ROWS), replace=False))
 
 
@@ -133,14 +137,15 @@ def _uniformity(pit: Array, interval: float) -> list[object]:
     return ["loo_pit", test.statistic, *ends, test.pvalue, test.pvalue >= LEVEL]
 
 
-def _curves(model: Model, source: str, data: DataSets, y: Array, known: Array) -> pd.DataFrame:
+def _curves(model: Model, source: str, data: DataSets, response: Response) -> pd.DataFrame:
     """`quantiles` by level; `frequencies` by the least count of a bin; `calibration` by the fit."""
-    values = evenly(data.values, _CURVES)
+    values, y, known = evenly(data.values, _CURVES), response.values, response.known
+    kinds = model.family.check_curves(response)
     found: dict[str, tuple[Array, Array]] = {}
-    if model.family.link == "identity":
+    if "quantiles" in kinds:
         levels = np.linspace(0, 1, min(len(y), 101))
         found["quantiles"] = levels, quantiles(values, levels).T
-    elif model.family.link == "log" or known.max() > 1:
+    if "frequencies" in kinds:
         width = max(1.0, np.ceil(np.quantile(y, 0.99) / _COUNT_BINS))
         count = int(min(y.max() // width + 3, _COUNT_BINS + 1))
         places = np.minimum(values // width, count - 1).astype(int)
@@ -148,7 +153,7 @@ def _curves(model: Model, source: str, data: DataSets, y: Array, known: Array) -
             width * np.arange(count),
             np.array([np.bincount(row, minlength=count) for row in places]),
         )
-    if model.family.link == "logit" and data.fitted is not None:
+    if "calibration" in kinds and data.fitted is not None:
         bins = bins_of(data.fitted)
         shares = np.column_stack([values[:, b].sum(axis=1) / known[b].sum() for b in bins])
         found["calibration"] = (

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from naismith.analysis import bridges
+from naismith.approximation.quadrature import tabulate
 from naismith.arrays import Array
 from naismith.config.model import Sampling
 from naismith.errors import InputError, listed
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.sampling import sample
 from naismith.model.model import Model
 from naismith.model.propriety import improper_parameters
 from naismith.model.randomness import subseed
-from naismith.samplers.exact import is_conjugate
 from naismith.samplers.field.marginal import FieldMarginal
-from naismith.samplers.field.scale_mixture import is_saturated
-from naismith.samplers.quadrature import tabulate
 
 TARGET_ERROR = 0.01
 _AIM = 0.007  # leaves room for a prior's reweighting, and for the error of the error
@@ -44,37 +42,44 @@ def evidence(posterior: Posterior) -> Evidence:
 
 def log_normaliser(posterior: Posterior, aim: float = _AIM) -> Evidence:
     """The log integral of prior times likelihood, whether or not the prior is normalised."""
-    model, landscape = posterior.model, posterior.landscape
-    if (value := _exact(landscape)) is not None:
+    approximations = posterior.approximations
+    if not len(posterior.model.free) and not posterior.model.terms:
+        return Evidence(float(posterior.model.log_density(np.empty((1, 0)))[0]), 0.0, "exact")
+    if posterior.engine.evidence == "conjugate":
+        return Evidence(approximations.exact.scale.log_integral, 0.0, "exact")
+    if (value := _by_quadrature(approximations)) is not None:
         return Evidence(value, 0.0, "exact")
-    if landscape.target is None or not (model.family.has_scale or landscape.suits_independence):
-        route = bridges.over_precisions if is_saturated(model) else bridges.tempered
-        return Evidence(*route(posterior, aim), "bridge sampling")
-    value, error = bridges.direct(landscape, posterior.run.states, aim)
+    return Evidence(*_BRIDGES[posterior.engine.evidence](posterior, aim), "bridge sampling")
+
+
+def _direct(posterior: Posterior, aim: float) -> tuple[float, float]:
+    model = posterior.model
+    value, error = bridges.direct(posterior.approximations, posterior.run.states, aim)
     if error > max(aim, TARGET_ERROR) and posterior.affordable_refits >= 8:
         # More proposals have stopped helping, so the chains are what is short.
-        landscape = Landscape(model, subseed(posterior.seed, "longer run"))
-        longer = sample(landscape, "auto", _LONGER_RUN)
+        approximations = Approximations(model, subseed(posterior.seed, "longer run"))
+        longer = sample(approximations, "auto", _LONGER_RUN, is_refit=True)
         if not longer.problems:
-            value, error = bridges.direct(landscape, longer.states, aim)
-    return Evidence(value, error, "bridge sampling")
+            value, error = bridges.direct(approximations, longer.states, aim)
+    return value, error
 
 
-def _exact(landscape: Landscape) -> float | None:
+_BRIDGES = {"bridge": _direct, "tempering": bridges.tempered, "precisions": bridges.over_precisions}
+
+
+def _by_quadrature(approximations: Approximations) -> float | None:
     """Where Gaussian integrals leave at most one dimension for quadrature."""
-    model, target = landscape.model, landscape.target
-    if is_conjugate(model) and len(model.free):
-        return landscape.exact.scale.log_integral
+    model, target = approximations.model, approximations.target
     is_linear = model.family.is_gaussian and model.has_gaussian_priors and model.coefficients
     if target is model and is_linear:
-        target = FieldMarginal(model, landscape.basis)
+        target = FieldMarginal(model, approximations.basis)
     if target is None or len(target.free) > 1:
         return None
     if not len(target.free):
         return float(target.log_density(np.empty((1, 0)))[0])
     if target.work > _QUADRATURE_WORK or target.parameters[target.free[0]].prior.is_discrete:
         return None
-    centre, scale = landscape.modes[0].point[0], abs(landscape.modes[0].factor[0, 0])
+    centre, scale = approximations.modes[0].point[0], abs(approximations.modes[0].factor[0, 0])
 
     def stretched(t: Array) -> Array:
         with np.errstate(all="ignore"):

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from naismith.arrays import Array
-from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
@@ -17,13 +16,27 @@ _NEWTON_STEPS = 40
 
 
 class GroupIntegrals:
-    """Over the grouping with the most levels."""
+    """Over the first value of each level of one term, given all the other values."""
+
+    @staticmethod
+    def term_of(model: Model, draws: Array) -> int | None:
+        """Of the terms that say how one value depends on the others, that with the most levels."""
+        levels = {
+            k: len(term.structure.levels)
+            for k, (term, values, hyper) in enumerate(model.latent(draws[:1]))
+            if k in model.sparse_terms and term.full_conditional(values, *hyper)
+        }
+        return max(levels, key=lambda k: levels[k], default=None)
 
     def __init__(self, model: Model, draws: Array) -> None:
-        column = int(np.argmax([term.size for term in model.terms]))
-        _, self._values, (sd,) = [*model.latent(draws)][column]
-        self._model, self._draws, self._variance = model, draws, sd[:, None] ** 2
-        self._codes = model.design.codes[:, column]
+        k = self.term_of(model, draws)
+        assert k is not None
+        term, values, hyper = [*model.latent(draws)][k]
+        conditional = term.full_conditional(values, *hyper)
+        assert conditional
+        self._model, self._draws, (self._mean, self._variance) = model, draws, conditional
+        self._values, self._loadings = values[:, :: term.width], model.loadings[k][:, 0]
+        self._codes = model.design.placements[k].codes
         self._order, sizes = self._codes.argsort(kind="stable"), np.bincount(self._codes)
         self.sizes, self._firsts = sizes[self._codes], (sizes.cumsum() - sizes)[self._codes]
 
@@ -39,29 +52,35 @@ class GroupIntegrals:
         effects, rest = self._quadrature(rows, members, starts, ~is_own)
         weights = special.softmax(rest, axis=0)
         mean = (weights * effects).sum(axis=0)
-        others = self._model.eta(self._draws, rows) - self._values[:, self._codes[rows]]
+        loadings, now = self._loadings[rows], self._values[:, self._codes[rows]]
+        eta = self._model.eta(self._draws, rows) + loadings * (mean - now)
+        variance = loadings**2 * (weights * (effects - mean) ** 2).sum(axis=0)
         log_mass = special.logsumexp(whole, axis=0) - special.logsumexp(rest, axis=0)
-        return log_mass, others + mean, (weights * (effects - mean) ** 2).sum(axis=0)
+        return log_mass, eta, np.maximum(variance, 1e-100)
 
     def _quadrature(
         self, rows: Array, members: Array, starts: Array, counted: Array
     ) -> tuple[Array, Array]:
         """Nodes for each row's group effect, and the log of what each adds to the integral."""
-        family, (y, eta, *given) = self._model.family, self._model.at(self._draws, members)
-        assert isinstance(family, Discrete)
-        eta, peak = eta - self._values[:, self._codes[members]], self._values[:, self._codes[rows]]
+        family, (response, eta, *theta) = self._model.family, self._model.at(self._draws, members)
+        loadings, levels = self._loadings[members], self._codes[rows]
+        eta = eta - loadings * self._values[:, self._codes[members]]
+        peak, mean, variance = (a[:, levels] for a in (self._values, self._mean, self._variance))
 
-        def summed(function: Callable[..., Array], effect: Array) -> Array:
-            each = function(y, eta + np.repeat(effect, self.sizes[rows], axis=1), *given)
-            return np.add.reduceat(each * counted, starts, axis=1)
+        def summed(function: Callable[..., Array], effect: Array, order: int = 0) -> Array:
+            """A derivative of this order in eta gains that power of the loadings."""
+            moved = eta + loadings * np.repeat(effect, self.sizes[rows], axis=1)
+            each = function(response, moved, *theta) * (counted * loadings**order)
+            return np.add.reduceat(each, starts, axis=1)
 
+        reach = 1 / np.maximum(np.maximum.reduceat(np.abs(loadings), starts), 1e-100)
         for _ in range(_NEWTON_STEPS):
-            slope = summed(family.score, peak) - peak / self._variance
-            precision = summed(family.information, peak) + 1 / self._variance
-            peak = peak + np.clip(slope / precision, -1, 1)
+            slope = summed(family.gradient, peak, 1) - (peak - mean) / variance
+            precision = summed(family.information, peak, 2) + 1 / variance
+            peak = peak + np.clip(slope / precision, -reach, reach)
             if (slope**2 < 0.01 * precision).all():
                 break
         effects = peak + _NODES[:, None, None] / np.sqrt(precision)
-        heights = np.array([summed(family.log_likelihood, effect) for effect in effects])
-        heights -= 0.5 * (effects**2 / self._variance + np.log(precision))
-        return effects, heights + (np.log(_WEIGHTS) + 0.5 * _NODES**2)[:, None, None]
+        logs = np.array([summed(family.log_likelihood, effect) for effect in effects])
+        logs -= 0.5 * ((effects - mean) ** 2 / variance + np.log(precision))
+        return effects, logs + (np.log(_WEIGHTS) + 0.5 * _NODES**2)[:, None, None]

@@ -6,14 +6,14 @@ from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.model.target import Target
 from naismith.samplers.field.conditional import integrate
-from naismith.samplers.field.field import Field, Sites
+from naismith.samplers.field.field import Field, PseudoObservations
 from naismith.samplers.field.kriging import Kriging
 
 
 def integrated_log_likelihood(model: Model, target: Target | None, states: Array) -> Array:
     """log p(y | coefficients, hyperparameters) under Normal errors, up to a constant."""
     hyper = states[:, len(model.coefficients) :]
-    variances = hyper[:, 0] ** 2 if model.family.has_scale else np.ones(len(states))
+    variances = model.error_scales(hyper) ** 2
     if isinstance(target, Kriging):
         found = _of_process(target, states, variances)
     else:
@@ -26,20 +26,20 @@ def _of_process(target: Kriging, states: Array, variances: Array) -> Array:
     found = np.empty(len(states))
     for k, (state, variance) in enumerate(zip(states, variances, strict=True)):
         means, noise = target.observations(state[None])
-        root = target.process.root(state[-2], state[-1], noise[0])
+        factor = target.process.factor(state[-2], state[-1], noise[0])
         slopes = np.append(target.origin - target.basis.inverse @ state[: len(target.origin)], 1)
-        squares = (root.whiten(means.T) ** 2).sum() + slopes @ target.within @ slopes / variance
-        found[k] = -0.5 * (squares + root.log_determinant - np.log(noise).sum())
+        squares = (factor.whiten(means.T) ** 2).sum() + slopes @ target.within @ slopes / variance
+        found[k] = -0.5 * (squares + factor.log_determinant - np.log(noise).sum())
     return found
 
 
 def _of_field(model: Model, states: Array, variances: Array) -> Array:
-    field, weights = Field(model, None), model.design.known**-2
+    field, weights = Field(model, None, with_dense_terms=True), model.design.known**-2
     settings, found = field.settings(states[:, len(model.coefficients) :])
     mass, unused, rng = np.empty(1), np.empty((1, 0)), np.random.default_rng(0)
     for k, variance in enumerate(variances):
-        residuals = model.design.y - model.fixed_eta(states[[k]])[0]
-        system = field.system(Sites(weights, weights * residuals))
+        residuals = model.design.y - model.eta(states[[k]])[0]
+        system = field.system(PseudoObservations(weights[None], (weights * residuals)[None]))
         integrate(system, settings[[k]], 0.0, mass, unused, rng)
         found[k] += mass[0] - 0.5 * weights @ residuals**2 / variance
     return found

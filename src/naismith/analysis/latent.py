@@ -5,12 +5,12 @@ import pandas as pd
 from scipy.spatial.distance import pdist
 
 from naismith.arrays import Array, blocks, evenly
-from naismith.data.structures import Groups
 from naismith.fitting.posterior import Posterior
-from naismith.model.latent import LatentTerm
-from naismith.model.latent.kernels import covariances
-from naismith.model.latent.process import GaussianProcess
+from naismith.linalg.covariance import covariances
 from naismith.model.model import Model
+from naismith.model.terms import LatentTerm
+from naismith.model.terms.groups import GroupEffects
+from naismith.model.terms.process import GaussianProcess
 
 COLUMNS = ["term", "category", "count", "mean", "sd", "lower", "upper", "prob_positive", "unpooled"]
 CORRELATION_COLUMNS = ["term", "level", "value"]
@@ -19,34 +19,36 @@ _VARIOGRAM_SITES, _VARIOGRAM_BINS = 1500, 15
 
 
 def latent_values(posterior: Posterior, interval: float) -> pd.DataFrame:
-    """`unpooled` is what a level's own rows would say alone: one Newton step from the fit."""
+    """A smooth's values mean nothing one at a time, so they are left out."""
     model, draws, tables = posterior.model, posterior.run.draws, []
-    if not model.terms:
-        return pd.DataFrame(columns=COLUMNS)
-    centre = draws.mean(axis=0, keepdims=True)
-    y, eta, *given = model.at(centre)
-    scores, information = model.scores(centre, eta)[0], model.family.information(y, eta, *given)[0]
-    for (term, values, _), codes in zip(model.latent(draws), model.design.codes.T, strict=True):
-        count, mean = np.bincount(codes, minlength=term.size), values.mean(axis=0)
-        pull, weight = (np.bincount(codes, part, term.size) for part in (scores, information))
-        for is_at_end in model.family.open_ends(model.design):  # alone, these would say infinity
-            weight[np.bincount(codes, ~is_at_end, term.size) == 0] = 0
-        levels = [(1 - interval) / 2, (1 + interval) / 2]
-        ends = np.hstack(
-            [
-                np.quantile(values[:, part], levels, axis=0)
-                for part in blocks(term.size, len(values))
-            ]
-        )
-        columns = (
-            *(term.structure.name, term.structure.levels, count, mean, values.std(axis=0, ddof=1)),
-            *(*ends, (values > 0).mean(axis=0), mean + pull / np.where(weight > 0, weight, np.nan)),
-        )
-        table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-        for k, axis in enumerate(getattr(term.structure, "written", np.empty((0, 0))).T, start=1):
-            table[f"coordinate_{k}"] = axis
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
+    levels = [(1 - interval) / 2, (1 + interval) / 2]
+    for k, (term, values, _) in enumerate(model.latent(draws)):
+        for label, own in term.reported_values(values).items() if not term.is_dense else ():
+            count = np.bincount(model.design.placements[k].codes, minlength=own.shape[1])
+            parts = blocks(own.shape[1], len(own))
+            ends = np.hstack([np.quantile(own[:, part], levels, axis=0) for part in parts])
+            columns = (
+                *(label, term.level_names, count, own.mean(axis=0), own.std(axis=0, ddof=1)),
+                *(*ends, (own > 0).mean(axis=0), own.mean(axis=0) + _own_step(model, draws, k)),
+            )
+            table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+            for j, axis in enumerate(term.coordinates.T, start=1):
+                table[f"coordinate_{j}"] = axis
+            tables.append(table)
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+
+
+def _own_step(model: Model, draws: Array, k: int) -> Array | float:
+    """From a level's value to what its own rows would say alone: one Newton step from the fit."""
+    term, codes, family = model.terms[k], model.design.placements[k].codes, model.family
+    if k not in model.sparse_terms or term.width > 1:
+        return np.nan
+    arguments, loadings = model.at(draws.mean(axis=0, keepdims=True)), model.loadings[k][:, 0]
+    slope = np.bincount(codes, loadings * family.gradient(*arguments)[0], term.size)
+    weight = np.bincount(codes, loadings**2 * family.information(*arguments)[0], term.size)
+    for is_at_end in family.open_ends(model.design.response):  # alone, these would say infinity
+        weight[np.bincount(codes, ~is_at_end, term.size) == 0] = 0
+    return slope / np.where(weight > 0, weight, np.nan)
 
 
 def correlations(posterior: Posterior) -> pd.DataFrame:
@@ -57,36 +59,47 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
     There is none if most draws are such, or if the data cannot tell the grouping from the noise.
     """
     model, states, rows = posterior.model, evenly(posterior.run.pooled, 4000), []
-    variances = {term: hyper[0] ** 2 for term, _, hyper in model.latent(states)}
-    groups = [t for t in variances if isinstance(t.structure, Groups) and _is_identified(model, t)]
+    some = evenly(np.arange(len(model.x)), 200)
+    variances = {
+        term: term.variance(model.loadings[k][some], *hyper).mean(axis=1)
+        for k, (term, _, hyper) in enumerate(model.latent(states))
+        if k in model.sparse_terms
+    }
+    intercepts = [t for t in variances if isinstance(t, GroupEffects) and not t.has_slopes]
+    groups = [term for term in intercepts if _is_identified(model, term)]
     if groups and np.isfinite(noise := _noise_variance(model, states)).mean() > 0.5:
         total = sum(variances.values()) + noise
         levels = np.arange(1, 200) / 200
         for term in groups:
             shared = [other for other in variances if _is_within(model, term, other)]
             values = np.quantile(sum(variances[other] for other in shared) / total, levels)
-            rows += [(term.structure.name, *pair) for pair in zip(levels, values, strict=True)]
+            rows += [(term.name, *pair) for pair in zip(levels, values, strict=True)]
     return pd.DataFrame(rows, columns=CORRELATION_COLUMNS)
 
 
 def _is_identified(model: Model, term: LatentTerm) -> bool:
     """With one row to a level, only noise of a known size can be told from the levels' spread."""
-    if np.bincount(model.design.codes[:, model.terms.index(term)]).max() > 1:
+    if np.bincount(_codes(model, term)).max() > 1:
         return True
-    own = model.hyperparameters[: len(model.family.hyperparameters)]
-    is_binary = model.family.link == "logit" and model.design.known.max() == 1
-    return not is_binary and all(p.is_fixed or p.name == "nu" for p in own)
+    family = model.family
+    own = zip(family.hyperparameters, model.hyperparameters, strict=False)
+    is_binary = np.logical_or(*family.open_ends(model.design.response)).all() and family.is_discrete
+    is_known = all(p.is_fixed or hyper is family.tail for hyper, p in own) and not family.modelled
+    return is_known and not is_binary
 
 
 def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
-    codes = model.design.codes[:, [model.terms.index(inner), model.terms.index(outer)]]
+    codes = np.column_stack([_codes(model, inner), _codes(model, outer)])
     return len(np.unique(codes, axis=0)) == len(np.unique(codes[:, 0]))
+
+
+def _codes(model: Model, term: LatentTerm) -> Array:
+    return model.design.placements[model.terms.index(term)].codes
 
 
 def _noise_variance(model: Model, states: Array) -> Array:
     rows = evenly(np.arange(len(model.x)), 200)
-    given = model.given(states, model.design.known[rows])
-    return model.family.noise_variance(model.fixed_eta(states, rows), *given).mean(axis=1)
+    return model.family.noise_variance(*model.at(states, rows)).mean(axis=1)
 
 
 def variogram(posterior: Posterior, values: pd.DataFrame, interval: float) -> pd.DataFrame:
@@ -97,13 +110,15 @@ def variogram(posterior: Posterior, values: pd.DataFrame, interval: float) -> pd
         own for own in model.latent(draws) if isinstance(own[0], GaussianProcess)
     ):
         assert isinstance(term, GaussianProcess)
-        table = values[values["term"] == term.structure.name]
+        table = values[values["term"] == term.name]
         observed = np.flatnonzero(table["count"])
         sites = np.random.default_rng(0).permutation(observed)[:_VARIOGRAM_SITES]
         samples, nugget = evenly(field, 20)[:, sites], np.zeros(len(draws))
-        if not model.family.is_discrete:
+        if not (model.family.is_discrete or term.prefix):
             samples = table["unpooled"].to_numpy()[None, sites]
-            nugget = _noise_variance(model, draws) * np.mean(1 / table["count"].to_numpy()[sites])
+            nugget = _noise_variance(model, draws[:, : len(model.parameters)]) * np.mean(
+                1 / table["count"].to_numpy()[sites]
+            )
             # Where the errors have no variance, the one that these rows show stands in.
             shown = (table["unpooled"] - table["mean"]) ** 2 + table["sd"] ** 2
             nugget[np.isinf(nugget)] = shown.iloc[sites].mean()

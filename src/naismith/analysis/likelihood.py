@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
 
-from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.model.separation import separation
 
@@ -26,14 +24,15 @@ class MaximumLikelihood:
 def maximum_likelihood(model: Model, interval: float) -> MaximumLikelihood:
     """Fixed coefficients stay fixed. There is no table under latent terms, or past a size."""
     design, names = model.design, [parameter.name for parameter in model.coefficients]
-    if not model.family.is_discrete or not names:
+    if not model.family.is_discrete or not names or design.submodels:
         return MaximumLikelihood()
     x = design.x[:, [design.names.index(name) for name in names]]
-    if found := separation(x, *model.family.open_ends(design)):
+    if found := separation(x, *model.family.open_ends(design.response)):
         described = {"parameters": [names[j] for j in found.columns], "rows": len(found.rows)}
         return MaximumLikelihood(separation=described)
-    if model.terms or not model.family.classical or x.size > _MOST_CELLS or len(x) <= len(names):
+    if model.terms or x.size > _MOST_CELLS or len(x) <= len(names):
         return MaximumLikelihood()
+    fixed = {p.name: p.prior.spec.values[0] for p in model.hyperparameters if p.is_fixed}
     offset = design.offset.copy()
     for parameter in model.fixed_coefficients:
         value = parameter.state(np.array(parameter.prior.spec.values[0]))
@@ -41,7 +40,9 @@ def maximum_likelihood(model: Model, interval: float) -> MaximumLikelihood:
     # An orthonormal design keeps the fit accurate whatever the units and origins.
     q, upper = np.linalg.qr(x)
     with warnings.catch_warnings(action="ignore"):
-        result, shape = _glm(model, q, offset)
+        if (glm := model.family.glm(design.response, q, offset, fixed)) is None:
+            return MaximumLikelihood()
+        result, shape = glm
         fit = {
             "log_likelihood": result.llf,
             "deviance": result.deviance,
@@ -64,27 +65,3 @@ def maximum_likelihood(model: Model, interval: float) -> MaximumLikelihood:
         pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))),
         {k: float(v) for k, v in fit.items()},
     )
-
-
-def _glm(model: Model, x: Array, offset: Array) -> tuple[Any, dict[str, float]]:
-    from statsmodels.genmod import families
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    y, trials = model.design.y, model.design.known
-    if model.family.classical == "Binomial":
-        return GLM(np.column_stack([y, trials - y]), x, families.Binomial(), offset).fit(), {}
-    result = GLM(y, x, families.Poisson(), offset).fit()
-    if model.family.classical == "Poisson":
-        return result, {}
-    (dispersion,), shape = model.hyperparameters, np.inf
-    for _ in range(25):  # the coefficients and the dispersion in turn, as they are orthogonal
-        previous, eta = shape, np.log(result.mu)
-        best = optimize.minimize_scalar(
-            lambda t, eta=eta: -model.family.log_likelihood(y, eta, np.exp(t)).sum(),
-            bounds=(-14, 14),
-        )
-        shape = dispersion.prior.spec.values[0] if dispersion.is_fixed else np.exp(best.x)
-        result = GLM(y, x, families.NegativeBinomial(alpha=1 / shape), offset).fit(result.params)
-        if abs(np.log(shape) - np.log(previous)) < 1e-4:
-            break
-    return result, {"dispersion": shape}

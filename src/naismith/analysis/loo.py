@@ -11,13 +11,13 @@ from naismith.analysis.evidence import log_normaliser
 from naismith.analysis.group_integrals import GroupIntegrals
 from naismith.analysis.weights import GOOD_K, smoothed, usable_k
 from naismith.arrays import BLOCK_CELLS, Array, blocks, evenly
-from naismith.data.structures import Groups
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
 from naismith.model.families.discrete import Discrete
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 from naismith.samplers.field.cavities import cavities
+from naismith.samplers.field.scale_mixture import is_saturated
 from naismith.threads import in_parallel
 
 _MOST_DRAWS = 8000
@@ -76,7 +76,10 @@ def loo(posterior: Posterior) -> Loo:
 
 
 def _integrates(posterior: Posterior) -> bool:
-    return posterior.landscape.target is not posterior.model
+    """Whether there is anything that a single row can all but decide."""
+    model = posterior.model
+    has_values = bool(model.sparse_terms) or is_saturated(model)
+    return has_values and posterior.engine.leave_one_out == "cavities"
 
 
 def _plain(posterior: Posterior) -> pd.DataFrame:
@@ -90,9 +93,9 @@ def _plain(posterior: Posterior) -> pd.DataFrame:
         is_careful = influence > least
     values[is_careful] = _smoothed(model, evenly(draws, _MOST_DRAWS), np.flatnonzero(is_careful), 0)
     method = np.where(is_careful, "psis", "direct")
-    return pd.DataFrame(values, columns=_PER_ROW).assign(
-        loo_method=method, scale=model.design.known
-    )
+    response, _, *theta = model.at(draws.mean(axis=0, keepdims=True))
+    scale = np.broadcast_to(model.family.error_scale(response, *theta), (1, n))[0]
+    return pd.DataFrame(values, columns=_PER_ROW).assign(loo_method=method, scale=scale)
 
 
 def _smoothed(model: Model, draws: Array, chosen: Array, least_sd: float) -> Array:
@@ -107,19 +110,24 @@ def _smoothed(model: Model, draws: Array, chosen: Array, least_sd: float) -> Arr
 
 def _integrated(posterior: Posterior) -> pd.DataFrame:
     """A row can all but decide its own latent value, so those are integrated out first."""
-    model, family, landscape = posterior.model, posterior.model.family, posterior.landscape
-    n, known = len(model.x), model.design.known
-    most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / landscape.draw_work), 100, 2000))
+    model, family, approximations = (
+        posterior.model,
+        posterior.model.family,
+        posterior.approximations,
+    )
+    n = len(model.x)
+    most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / posterior.draw_work), 100, 2000))
     draws, least_sd = evenly(posterior.run.draws, most), _SETTLED_SD if n > _SMOOTHED_ROWS else 0
-    means, variances = cavities(model, landscape.target, draws, stream(posterior.seed, "cavities"))
+    means, variances = cavities(
+        model, approximations.target, draws, stream(posterior.seed, "cavities")
+    )
 
     def part(rows: slice) -> Array:
-        (y, eta, *given), variance = model.at(draws, rows), variances[:, rows]
-        found = family.blurred(y, means[:, rows], variance, *given)
-        expected = family.expected(means[:, rows], known[rows])
-        noise = given[0] ** 2 if family.heavy_tailed else family.noise_variance(eta, *given)
-        spread = np.median(variance + noise, axis=0) ** 0.5
-        ratio = (variance * family.information(y, eta, *given)).mean(axis=0)
+        (response, eta, *theta), variance = model.at(draws, rows), variances[:, rows]
+        found = family.marginal_predictive(response, means[:, rows], variance, *theta)
+        expected = family.mean(response, means[:, rows], *theta)
+        spread = np.median(variance + family.error_scale(response, *theta) ** 2, axis=0) ** 0.5
+        ratio = (variance * family.information(response, eta, *theta)).mean(axis=0)
         left_out = _reweighted(found[0], expected, found[1], least_sd)
         in_sample = _in_sample(model, draws, rows)[2]
         return np.column_stack([*left_out, *in_sample, spread, ratio / (1 + ratio)])
@@ -138,7 +146,7 @@ def _without_approximation(
     """For counts the cavities rest on Gaussian stand-ins, so an exact route replaces them where
     there is one: the draws themselves for rows of low leverage, or an integral over the group."""
     model = posterior.model
-    is_grouped = all(isinstance(term.structure, Groups) for term in model.terms)
+    is_grouped = GroupIntegrals.term_of(model, draws) is not None
 
     def replace(rows: Array, values: Array, worst_k: float = np.inf) -> None:
         k, limit = (values[:, _PER_ROW.index(name)] for name in ("pareto_k", "k_limit"))
@@ -155,11 +163,13 @@ def _without_approximation(
     groups = GroupIntegrals(model, draws)
 
     def integrated(own: Array) -> Array:
-        (y, _, *given), (log_mass, mean, variance) = model.at(draws, own), groups.left_out(own)
-        cdf = family.consistent_cdf(
-            y, log_mass, family.blurred(y, mean, variance, *given)[1], *given
+        (response, _, *theta), (log_mass, mean, variance) = (
+            model.at(draws, own),
+            groups.left_out(own),
         )
-        expected = family.expected(mean, model.design.known[own])
+        rough = family.marginal_predictive(response, mean, variance, *theta)[1]
+        cdf = family.consistent_cdf(response, log_mass, rough)
+        expected = family.mean(response, mean, *theta)
         return np.column_stack(_reweighted(log_mass, expected, cdf, least_sd))
 
     batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
@@ -172,7 +182,7 @@ def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, 
     """The log-likelihood and expected response, draws by rows, and the in-sample summaries."""
     family, arguments = model.family, model.at(draws, rows)
     log_likelihood = family.log_likelihood(*arguments)
-    expected = family.expected(arguments[1], model.design.known[rows])
+    expected = family.mean(*arguments)
     lpd = special.logsumexp(log_likelihood, axis=0) - np.log(len(draws))
     return (
         log_likelihood,
@@ -185,7 +195,7 @@ def _direct(model: Model, draws: Array, rows: slice) -> tuple[Array, Array]:
     """Rows of little influence: a second-order expansion in the log-likelihood is exact enough."""
     family, arguments = model.family, model.at(draws, rows)
     log_likelihood = family.log_likelihood(*arguments)
-    expected = family.expected(arguments[1], model.design.known[rows])
+    expected = family.mean(*arguments)
     fitted, weight = expected.mean(axis=0), family.weight(*arguments).mean(axis=0)
     cdf = family.cdf(*model.at(draws.mean(axis=0, keepdims=True), rows))[0]
     mean = log_likelihood.mean(axis=0)
@@ -237,7 +247,7 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
             without = log_normaliser(rest, _REPAIR_ERROR)
             elpd = whole().log_evidence - without.log_evidence
             error = float(np.hypot(whole().error, without.error))
-        expected = model.family.expected(arguments[1], model.design.known[[row]])
+        expected = model.family.mean(*arguments)
         return [elpd, error, expected.mean(), model.family.cdf(*arguments).mean(), "refit"]
 
     rows = rows[: posterior.affordable_refits]

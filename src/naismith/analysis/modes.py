@@ -14,10 +14,10 @@ _BACKING = np.log(3)
 
 def modes(posterior: Posterior) -> pd.DataFrame:
     """Empty unless at least two modes hold a share worth reporting."""
-    model, landscape, rows = posterior.model, posterior.landscape, []
-    if len(model.free) and not model.terms and len(landscape.modes) > 1:
+    model, approximations, rows = posterior.model, posterior.approximations, []
+    if len(model.free) and not model.terms and len(approximations.modes) > 1:
         states = evenly(posterior.run.pooled, 40_000)
-        member = landscape.mode_of(states)
+        member = approximations.mode_of(states)
         shares = np.bincount(member) / len(member)
         large = [k for k in np.argsort(-shares) if shares[k] >= LEAST_SHARE]
         centres = np.array([np.median(states[member == k], axis=0) for k in large])

@@ -39,7 +39,7 @@ def outliers(model: Model, loo: Loo) -> pd.DataFrame:
         label=np.where(design.labels == "", design.rows.astype(str), design.labels),
         observed=design.y,
         residual=design.y - rows["fitted"],
-        exposure=design.known * np.exp(design.offset * (model.family.link == "log")),
+        exposure=design.known * model.family.link.exposure(design.offset),
         tail_probability=np.clip(tail, _SMALLEST_TAIL, 1),
         outlier=tail < FAMILYWISE_LEVEL / len(rows),
     )
@@ -54,7 +54,7 @@ def _robust_tails(model: Model, loo_residuals: Array) -> Array:
     n, p = model.x.shape
     if n - p < 2:
         return np.ones(n)
-    size = np.abs(loo_residuals) * np.sqrt(1 - _leverage(model.x))
+    size = np.abs(loo_residuals) * np.sqrt(1 - _leverage(model.x[:, model.owned[0]]))
     scale = np.median(size) / special.ndtri(0.75)
     # The variance of a standard Normal that is cut off at ±_BULK.
     kept = 1 - 2 * _BULK * np.exp(-(_BULK**2) / 2) / np.sqrt(2 * np.pi) / special.erf(

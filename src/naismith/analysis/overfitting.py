@@ -13,24 +13,23 @@ from naismith.model.model import Model
 _DRAWS, _NEWTON_STEPS, _STEP = 200, 3, 1e-4
 
 
-def deflated(model: Model, draws: Array, rows: Array, eta: Array) -> Array:
-    """`eta`, draws by rows, pulled towards its mean until that excess is gone."""
+def deflated(model: Model, draws: Array, rows: Array) -> Array:
+    """The linear predictor, draws by rows, pulled towards its mean until that excess is gone."""
+    response, eta, *theta = model.at(draws, rows)
     weights, kept = _excess(model, evenly(draws, _DRAWS), rows)
     if kept >= 1:
         return eta
     signal = eta - model.design.offset[rows]
     pulled = eta - (1 - kept) * (signal - (signal @ weights)[:, None])
-    if model.family.link == "identity":
-        return pulled
 
     def total(eta: Array) -> Array:
-        return model.family.expected(eta, model.design.known[rows]).sum(axis=1, keepdims=True)
+        return model.family.mean(response, eta, *theta).sum(axis=1, keepdims=True)
 
-    wanted = total(eta)
+    wanted, step = total(eta), _STEP * model.spread
     for _ in range(_NEWTON_STEPS):  # under a curved link the pull moves the total, so restore it
         found = total(pulled)
-        slope = np.fmax((total(pulled + _STEP) - found) / _STEP, 1e-300)
-        pulled += np.clip((wanted - found) / slope, -1, 1)
+        slope = np.fmax((total(pulled + step) - found) / step, 1e-300)
+        pulled += np.clip((wanted - found) / slope, -model.spread, model.spread)
     return pulled
 
 
@@ -40,13 +39,13 @@ def _excess(model: Model, draws: Array, rows: Array) -> tuple[Array, float]:
     A replicate's errors are unrelated to its predictor. The real errors at a draw run against it,
     by about p under wide priors and by nothing where the prior is learnt, as for latent terms.
     """
-    y, eta, *given = model.at(draws, rows)
-    information = np.broadcast_to(model.family.information(y, eta, *given), eta.shape).mean(axis=0)
+    _, eta, *_ = arguments = model.at(draws, rows)
+    information = np.broadcast_to(model.family.information(*arguments), eta.shape).mean(axis=0)
     weights = information / information.sum()
     signal = eta - model.design.offset[rows]
     signal -= (signal @ weights)[:, None]
     spread = (signal**2 @ information).mean()
     if not spread > 1e-12:
         return weights, 1.0
-    covariance = (model.scores(draws, eta, rows) * signal).sum(axis=1).mean()
+    covariance = (model.family.gradient(*arguments) * signal).sum(axis=1).mean()
     return weights, float(np.sqrt(np.clip(1 + 2 * covariance / spread, 0, 1)))

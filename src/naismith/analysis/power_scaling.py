@@ -58,11 +58,11 @@ def _rows(posterior: Posterior, settings: ModelSettings, interval: float) -> Ite
 
 
 def _likelihood_scores(posterior: Posterior) -> dict[str, float]:
-    model, target = posterior.model, posterior.landscape.target
+    model, target = posterior.model, posterior.approximations.target
     if not (model.terms and model.family.is_gaussian):
         draws = evenly(posterior.run.draws, int(np.clip(_WORK / model.work, 1000, 4000)))
         return _scores(posterior, draws, model.log_likelihood(draws), _EVEN * bool(model.terms))
-    work = model.work + (target or posterior.landscape.field).work
+    work = model.work + (target or posterior.approximations.field).work
     if _LEAST_DRAWS * work > 10 * _WORK:
         return {}
     states = evenly(posterior.run.pooled, int(np.clip(_WORK / work, _LEAST_DRAWS, 2000)))

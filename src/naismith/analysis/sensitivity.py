@@ -114,7 +114,8 @@ def _reweighted(
 
 def _covers(old: Model, new: Model) -> bool:
     """Whether draws under the old priors reach everywhere that the new ones allow."""
-    if old.table.shape != new.table.shape or not np.array_equal(old.base, new.base):
+    same = np.array_equal(old.base, new.base) and np.array_equal(old.mapping, new.mapping)
+    if not same or old.terms != new.terms:  # a state would then mean something else
         return False
     fixed = (old.table[:, KIND] == FIXED) | (new.table[:, KIND] == FIXED)
     return bool(

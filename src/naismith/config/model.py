@@ -20,9 +20,8 @@ from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
 
-SAMPLER_NAMES = ("auto", "gibbs", "metropolis")
+SAMPLER_NAMES = ("auto", "gibbs", "metropolis", "nuts")
 _OTHER_NAMES = {"t": "student_t", "logistic": "bernoulli", "logit": "bernoulli"}
-_SE_MODIFIER = re.compile(r"[^~]*\|[^~]*\b(?:resp_)?se\s*\(\s*`?([^~]*?)`?\s*\)\s*~")
 MAX_CHAINS = 64
 MIN_DRAWS = 8
 
@@ -90,7 +89,7 @@ class JointNormal(Section):
 
 class Priors(Section):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, WrittenPrior]  # those of the families and the latent terms
+    __pydantic_extra__: dict[str, SlopePriors]  # of the families, submodels and latent terms
 
     intercept: WrittenPrior | None = None
     rate: WrittenPrior | None = None
@@ -104,9 +103,22 @@ class Priors(Section):
 
     @classmethod
     def keys_for(cls, written: Mapping[Any, Any]) -> list[str]:
-        groups = [key for key in written if re.fullmatch(r"sd\(.+\)", str(key))]
-        spatial = "gp.sd", "gp.range", "car.sd", "car.mixing", "car.rho"
-        return [*cls.model_fields, *FAMILY_PRIORS, *groups, *spatial]
+        terms = "gp.sd", "gp.range", "car.sd", "car.mixing", "car.rho", "ar1.sd", "ar1.rho"
+        own = "|".join([r"(sd|cor)\(.+\)", *map(re.escape, terms)])
+        pattern = rf"{own}|({'|'.join(['sigma', *FAMILY_PRIORS])})\.(intercept|slopes|{own})"
+        patterned = [key for key in written if re.fullmatch(pattern, str(key))]
+        return list(dict.fromkeys([*cls.model_fields, *FAMILY_PRIORS, *patterned, *terms]))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spaced_alike(cls, written: Any) -> Any:
+        """`sd(x|g)` is `sd(x | g)`. Only slopes have names to give priors by."""
+        if not isinstance(written, Mapping):
+            return written
+        for key, prior in written.items():
+            if isinstance(prior, Mapping) and not str(key).endswith(("slopes", "coefficients")):
+                raise InputError(f"{key} takes one prior, such as normal(0, 1)")
+        return {re.sub(r" *\| *", " | ", str(key)): prior for key, prior in written.items()}
 
     @model_validator(mode="after")
     def _no_rivals(self) -> Self:
@@ -129,8 +141,9 @@ def merge_priors(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, A
             if any(own.get(key) is not None for key in side):
                 replaced |= set().union(*sides) - side
     merged = {key: value for key, value in base.items() if key not in replaced} | dict(own)
-    if isinstance(base.get("slopes"), Mapping) and isinstance(own.get("slopes"), Mapping):
-        merged["slopes"] = {**base["slopes"], **own["slopes"]}
+    for key in (key for key in own if key.endswith("slopes")):
+        if isinstance(base.get(key), Mapping) and isinstance(own[key], Mapping):
+            merged[key] = {**base[key], **own[key]}
     return merged
 
 
@@ -162,16 +175,6 @@ class ModelSettings(ModelKeys):
     """A model with its study's defaults filled in. Only the data can settle a missing family."""
 
     formula: str
-
-    @model_validator(mode="before")
-    @classmethod
-    def _se_from_formula(cls, written: Any) -> Any:
-        """`y | se(s)` is the `se` key, by which the family's class is chosen."""
-        if not (found := _SE_MODIFIER.match(str(written.get("formula")))):
-            return written
-        if written.get("se") not in (None, found[1]):
-            raise InputError("the formula has se(), so the model takes no other `se`")
-        return written | {"se": found[1]}
 
     @property
     def recipe(self) -> "Recipe":

@@ -23,6 +23,7 @@ ARGUMENTS: dict[str, tuple[str, ...]] = {
     "beta": ("a", "b"),
     "uniform": ("lower", "upper"),
     "discrete_gamma": ("shape", "rate", "max"),
+    "lkj": ("eta",),
     "flat": (),
     "reciprocal": (),
 }

@@ -5,11 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from naismith.data.columns import Columns
-from naismith.data.design import Predictors
+from naismith.data.design import LinearPredictor, Predictors, Response
 from naismith.data.formula.expression import Scope
 from naismith.data.formula.matrix import ModelMatrix
+from naismith.data.formula.right_side import RightSide
 from naismith.data.formula.tree import Node
-from naismith.data.terms import Locator
+from naismith.data.structures import Placement
+from naismith.data.terms.base import Locator
+
+_LEFT_OUT = Placement(np.empty(0, int), np.empty((0, 0)))
+
+
+@dataclass(frozen=True)
+class FittedSide:
+    """A right side, with what the fit's rows have settled about it."""
+
+    written: RightSide
+    matrix: ModelMatrix
+    locators: list[Locator]  # one for each latent term
 
 
 @dataclass(frozen=True)
@@ -17,34 +30,64 @@ class Encoder:
     """Transforms and levels frozen at fit time, so a row encodes alike alone or in a batch."""
 
     scope: Scope  # of the fit
-    matrix: ModelMatrix
-    offsets: list[Node]
+    sides: list[FittedSide]  # the response's, and then each submodel's
+    response: Response
     known: Node | None  # the trials, or the error sds
-    locators: list[Locator]
 
     @property
     def effect_columns(self) -> list[str]:
-        """Those of the fixed terms."""
-        return self.scope.columns_in(*(variable.node for variable in self.matrix.variables))
+        """Those of the response's fixed terms and smooths."""
+        return self._population_columns(self.sides[0])
+
+    @property
+    def population_columns(self) -> list[str]:
+        """Those that a row of no group, site or time must have."""
+        each = [self._population_columns(side) for side in self.sides]
+        each += [self.scope.columns_in(*side.written.offsets) for side in self.sides]
+        return list(dict.fromkeys(name for names in each for name in names))
 
     @property
     def columns(self) -> list[str]:
         """Those that new rows must have."""
-        placed = (node for locator in self.locators for node in locator.arguments)
-        others = self.scope.columns_in(*self.offsets, *placed)
-        return list(dict.fromkeys(self.effect_columns + others))
+        return self.scope.columns_in(*(node for s in self.sides for node, _ in s.written.readings))
 
-    def encode(self, columns: Columns, with_terms: bool = True) -> Predictors:
-        """Without latent terms, a row stands for the population. Without `known`, it is NaN."""
+    def encode(self, columns: Columns, as_population: bool = False) -> Predictors:
+        """Without `known`, it is NaN."""
         if columns is not self.scope.columns:
             columns = replace(columns, fitted=self.scope.columns)
         scope, count = self.scope.on(columns), len(columns.rows)
-        x = self.matrix.encode(scope)
-        offset = sum(map(scope.numbers, self.offsets), np.zeros(count))
+        names: list[str] = []
+        placements: list[Placement] = []
+        parts, predictors = [], []
+        for side in self.sides:
+            written = side.written
+            own = LinearPredictor(
+                written.parameter,
+                range(len(names), len(names) + len(side.matrix.names)),
+                range(len(placements), len(placements) + len(side.locators)),
+                sum(map(scope.numbers, written.offsets), np.zeros(count)),
+            )
+            predictors.append(own)
+            parts.append(side.matrix.encode(scope))
+            names += [own.prefix + name for name in side.matrix.names]
+            placements += [
+                locate(scope) if term.is_population or not as_population else _LEFT_OUT
+                for term, locate in zip(written.latent, side.locators, strict=True)
+            ]
         known = np.full(count, np.nan)
         if self.known and all(map(columns.places, self.scope.columns_in(self.known))):
             known = scope.numbers(self.known)
-        placed = [locator.locate(scope) for locator in self.locators if with_terms]
-        codes = np.array([codes for codes, _ in placed], dtype=int).reshape(-1, count).T
-        sites = next((found for _, found in placed if found is not None), np.empty((count, 0)))
-        return Predictors(self.matrix.names, x, offset, columns.rows, known, codes, sites)
+        return Predictors(
+            names=tuple(names),
+            x=np.hstack(parts) if parts[1:] else parts[0],
+            offset=predictors[0].offset,
+            rows=columns.rows,
+            response=self.response.unobserved(known),
+            placements=tuple(placements),
+            submodels=tuple(predictors[1:]),
+        )
+
+    def _population_columns(self, side: FittedSide) -> list[str]:
+        smooths = (term for term in side.written.latent if term.is_population)
+        nodes = [variable.node for variable in side.matrix.variables]
+        return self.scope.columns_in(*nodes, *(node for term in smooths for node in term.arguments))

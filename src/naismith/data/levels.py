@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from naismith.arrays import Array
+from naismith.data.structures import NEW
 from naismith.data.values import Factor, Numbers
 from naismith.errors import InputError, listed, rows_listed
 
-NEW = -1  # the code of a level or site that the fit never saw
 BOOLEAN_LEVELS = ("False", "True")
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _NUMBER = re.compile(NUMBER)

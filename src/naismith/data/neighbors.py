@@ -11,7 +11,7 @@ import pandas as pd
 from naismith.arrays import Array
 from naismith.config.source import Source
 from naismith.data.files import read_file
-from naismith.data.levels import level_name, meanings, respellings
+from naismith.data.levels import folded, level_name, meanings, respellings
 from naismith.errors import InputError, listed, unknown
 
 MAX_AREAS = 50_000
@@ -70,6 +70,12 @@ def _edge_list(path: str, wanted: list[str]) -> tuple[list[str], Edges]:
     wanted = _as_in(linked, wanted)
     if set(table.columns) <= {*linked, *wanted}:
         raise InputError("its first line is an edge; put a header such as `from,to` above it")
+    spellings = {folded(name): name for name in (*linked, *wanted)}
+    for name in sorted(set(linked) - set(wanted)):
+        if (twin := spellings[folded(name)]) != name and twin in linked:
+            raise InputError(
+                f"the areas {name!r} and {twin!r} are nearly the same; spell them alike"
+            )
     # An area with no edge is an island, unless its name is plainly a slip for one that has edges.
     spare = {_plain(name): name for name in set(linked) - set(wanted)}
     islands = sorted(set(wanted) - set(linked))

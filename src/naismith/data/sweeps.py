@@ -24,14 +24,15 @@ def sweeps(frame: pd.DataFrame, encoder: Encoder) -> list[Sweep]:
     # A column that one term takes as numbers and another as levels has only its own values.
     stepped = {name for name, kind in kinds.items() if kind not in ("number", "date")} | {
         name
-        for variable in encoder.matrix.variables
+        for side in encoder.sides
+        for variable in side.matrix.variables
         if len(variable.labels) > 2 and variable.contrasts
         for name in scope.columns_in(variable.node)
         if frame[name].nunique() == len(variable.labels)
     }
     typical = {
         name: frame[name].mode()[0] if name in stepped else frame[name].median()
-        for name in swept + scope.columns_in(*encoder.offsets)
+        for name in encoder.population_columns
         if frame[name].notna().any()
     }
 
@@ -39,14 +40,14 @@ def sweeps(frame: pd.DataFrame, encoder: Encoder) -> list[Sweep]:
         rows = pd.DataFrame(typical | {name: values})
         for dated in (own for own in rows if kinds[str(own)] == "date"):
             rows[dated] = pd.to_datetime(rows[dated] * 86_400_000 // 1, unit="ms")
-        return encoder.encode(Columns(rows, Spelling(missing=[])), with_terms=False)
+        return encoder.encode(Columns(rows, Spelling(missing=[])), as_population=True)
 
     def can_predict(name: str, level: Any) -> bool:
         with suppress(InputError):
             return bool(encoded(name, [level]))
         return False
 
-    found, has_empty_cells = [], bool(encoder.matrix.empty_cells)
+    found, has_empty_cells = [], any(side.matrix.empty_cells for side in encoder.sides)
     for name in swept[:MOST_COLUMNS]:
         if name in stepped:
             levels = frame[name].value_counts()[:MOST_LEVELS].sort_index().index

@@ -1,14 +1,16 @@
 """Run a sampler's chains, and grow them until they converge."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from naismith.arrays import Array
 from naismith.config.model import Sampling
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.diagnostics import R_HAT_LIMIT, Mixing, r_hat_limit, worst_r_hat
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.engines import draw_work
 from naismith.model.model import Model
 from naismith.model.randomness import stream, subseed
 from naismith.samplers.base import Sampler
@@ -18,6 +20,7 @@ MAX_STORED_NUMBERS = 200_000_000
 _KEPT_DRAWS, _LEAST_KEPT, _KEPT_NUMBERS, _KEPT_WORK = 4000, 100, 15_000_000, 1e11
 DEAR_DRAW = 1e6  # multiplications
 _LEAST_DRAWS = 250
+MOST_DIVERGENT = 1e-3  # the share of draws
 _PATIENCE = 4000  # draws, before a chain may be given up as hopeless
 
 
@@ -33,6 +36,9 @@ class Run:
     problems: list[str]
     # With latent terms: a thinned sample of whole draws, chains by draws by values.
     thinned: Array | None = None
+    divergences: int = 0
+    # What was tried first, and failed: each one's method, and its problems.
+    tried: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def draws(self) -> Array:
@@ -48,15 +54,20 @@ class Run:
         )
 
 
-def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Sampling) -> Run:
-    model, chains = landscape.model, range(settings.chains)
-    seeds = [subseed(landscape.seed, name, chain) for chain in chains]
+def run_chains(
+    approximations: Approximations, name: str, sampler: Sampler, settings: Sampling
+) -> Run:
+    model, chains = approximations.model, range(settings.chains)
+    seeds = [subseed(approximations.seed, name, chain) for chain in chains]
     rngs = [stream(seed) for seed in seeds]
     warmup = sampler.default_warmup if settings.warmup is None else settings.warmup
-    limit = settings.draws or min(settings.max_draws, storable_draws(model, settings))
+    affordable = max(
+        _PATIENCE, sampler.most_draws_for_each * settings.required_ess // settings.chains
+    )
+    limit = settings.draws or min(settings.max_draws, storable_draws(model, settings), affordable)
 
     if sampler.needs_start:
-        starts = [landscape.start(chain, rngs[chain]) for chain in chains]
+        starts = [approximations.start(chain, rngs[chain]) for chain in chains]
         positions = in_parallel(lambda c: sampler.start(starts[c], warmup, rngs[c]), chains)
     else:
         positions, warmup = [None] * settings.chains, 0
@@ -72,8 +83,8 @@ def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Samp
     first = max(_LEAST_DRAWS, math.ceil(1.25 * settings.required_ess / settings.chains))
     length = settings.draws or min(first, limit)
     # One long stall understates the ESS badly, so dear chains grow in smaller steps.
-    most_growth = 2 if landscape.draw_work > DEAR_DRAW else 8
-    thinned, most = None, most_kept(landscape, settings)
+    most_growth = 2 if draw_work(approximations) > DEAR_DRAW else 8
+    thinned, most = None, most_kept(approximations, settings)
 
     def whole(states: Array) -> Array:
         return np.array(
@@ -83,6 +94,13 @@ def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Samp
     while True:
         states = extended(states, length)
         shortfall, problem = _shortfall(model, states, settings.required_ess)
+        divergences = sum(map(sampler.divergences, positions))
+        if divergences > MOST_DIVERGENT * length * settings.chains:
+            shortfall, limit = math.inf, length  # longer chains would be no less biased
+            problem = (
+                f"{divergences:,} of {length * settings.chains:,} draws ended in a divergence, "
+                "so part of the posterior may have been missed"
+            )
         is_last = length >= limit or (length >= _PATIENCE and length * shortfall > 10 * limit)
         if model.terms and (problem is None or is_last):
             thinned = whole(states)
@@ -91,24 +109,25 @@ def run_chains(landscape: Landscape, name: str, sampler: Sampler, settings: Samp
         if problem is None or is_last:
             break
         length = min(limit, math.ceil(length * min(max(1.15 * shortfall, 1.25), most_growth)))
-    return Run(name, sampler.method, warmup, seeds, states, [problem] if problem else [], thinned)
+    problems = [problem] if problem else []
+    return Run(name, sampler.method, warmup, seeds, states, problems, thinned, divergences)
 
 
 def storable_draws(model: Model, settings: Sampling) -> int:
     return MAX_STORED_NUMBERS // (settings.chains * max(1, len(model.parameters)))
 
 
-def most_kept(landscape: Landscape, settings: Sampling) -> int:
+def most_kept(approximations: Approximations, settings: Sampling) -> int:
     """Whole draws for each chain. Latent values can be many, and dear to draw afresh."""
-    if not landscape.model.terms:
+    if not approximations.model.terms:
         return 0
     most = min(
         _KEPT_DRAWS,
         max(settings.required_ess, settings.draws or 0),
-        _KEPT_NUMBERS // landscape.model.width,
+        _KEPT_NUMBERS // approximations.model.width,
     )
-    if landscape.target:
-        affordable = _KEPT_WORK / landscape.target.work
+    if approximations.target:
+        affordable = _KEPT_WORK / approximations.target.work
         most = int(min(most, affordable, max(_KEPT_DRAWS / 4, affordable / 50)))
     return math.ceil(max(most, _LEAST_KEPT) / settings.chains)
 
@@ -130,7 +149,9 @@ def _unmixed_values(model: Model, thinned: Array, length: int) -> str | None:
     place, r_hat = worst_r_hat(thinned[..., first:])
     if r_hat < (limit := r_hat_limit(chains, draws, width - first)):
         return None
-    term, level = [(t.structure, level) for t in model.terms for level in t.structure.levels][place]
+    term, level = [
+        (t, level) for t in model.terms for level in t.level_names.repeat(len(t.labels))
+    ][place]
     return (
         f"the chains did not converge: {after}, R-hat for the value of {term.name} at {level} was "
         f"{r_hat:.3f} (the worst of {width - first:,} latent values must be under {limit:.3f})"

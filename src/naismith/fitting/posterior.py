@@ -11,8 +11,9 @@ from naismith.arrays import Array
 from naismith.config.model import ModelSettings, Sampling
 from naismith.errors import InputError, listed
 from naismith.fitting.agreement import agreement
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.chains import DEAR_DRAW, Run
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.engines import Engine, draw_work, leading_engine
 from naismith.fitting.sampling import sample
 from naismith.model.model import Model
 from naismith.model.propriety import refuse_improper_posterior
@@ -27,26 +28,35 @@ REFIT_BUDGET = 3e11
 
 @dataclass(frozen=True)
 class Posterior:
-    landscape: Landscape
+    approximations: Approximations
     runs: Sequence[Run]  # the first is reported
 
     @classmethod
     def fit(cls, model: Model, settings: ModelSettings, seed: int) -> "Posterior":
-        landscape = Landscape(model, seed)
-        runs = [sample(landscape, name, settings) for name in settings.samplers]
-        return cls(landscape, runs)
+        approximations = Approximations(model, seed)
+        runs = [sample(approximations, name, settings) for name in settings.samplers]
+        return cls(approximations, runs)
 
     @property
     def model(self) -> Model:
-        return self.landscape.model
+        return self.approximations.model
 
     @property
     def seed(self) -> int:
-        return self.landscape.seed
+        return self.approximations.seed
 
     @property
     def run(self) -> Run:
         return self.runs[0]
+
+    @cached_property
+    def engine(self) -> Engine:
+        """The one that decides how the model is analysed."""
+        return leading_engine(self.approximations)
+
+    @cached_property
+    def draw_work(self) -> float:
+        return draw_work(self.approximations)
 
     @cached_property
     def named(self) -> dict[str, Array]:
@@ -75,25 +85,25 @@ class Posterior:
             refuse_improper_posterior(model)
         except InputError:
             return None
-        landscape = Landscape(model, subseed(self.seed, *purpose))
-        if is_conjugate(model) and not len(landscape.ties):  # independent draws need no checks
+        approximations = Approximations(model, subseed(self.seed, *purpose))
+        if is_conjugate(model) and not len(approximations.ties):  # independent draws need no checks
             draws = min(_EXACT_REFIT_DRAWS, max(4000, 10**6 // len(model.parameters)))
             states = np.empty((1, draws, len(model.parameters)))
-            landscape.exact.draw(None, states[0], stream(landscape.seed))
+            approximations.exact.draw(None, states[0], stream(approximations.seed))
             run = Run("auto", "exact", 0, [], states, [])
         else:
-            run = sample(landscape, "auto", self._refitting)
-        return None if run.problems else Posterior(landscape, [run])
+            run = sample(approximations, "auto", self._refitting, is_refit=True)
+        return None if run.problems else Posterior(approximations, [run])
 
     @cached_property
     def affordable_refits(self) -> int:
         n, p = self.model.x.shape
         if is_conjugate(self.model):
             return int(REFIT_BUDGET / (5e7 + 10 * n * (p + 3) ** 2 + 1e4 * p**2))
-        cost = 1e9 + 1e8 * p + self._refitting.required_ess * self.landscape.draw_work
+        cost = 1e9 + 1e8 * p + self._refitting.required_ess * self.draw_work
         return max(int(REFIT_BUDGET / cost), int(cost < 4 * REFIT_BUDGET))
 
     @property
     def _refitting(self) -> Sampling:
-        is_dear = self.landscape.draw_work > DEAR_DRAW
+        is_dear = self.draw_work > DEAR_DRAW
         return Sampling(target_ess=1000 if is_dear else 4000, max_draws=25_000)

@@ -8,15 +8,15 @@ import xarray as xr
 
 from naismith.arrays import Array
 from naismith.fitting.chains import Run
-from naismith.layout import whole
-from naismith.model.latent import LatentTerm
+from naismith.layout import atomic_write
 from naismith.model.model import Model
+from naismith.model.terms import LatentTerm
+
+RECORDED = "sampler", "method", "warmup", "seeds", "problems", "divergences", "tried"
 
 
 def to_datatree(model: Model, run: Run, log_likelihood: bool = False) -> xr.DataTree:
-    record = {
-        key: getattr(run, key) for key in ("sampler", "method", "warmup", "seeds", "problems")
-    }
+    record = {key: getattr(run, key) for key in RECORDED}
     posterior = _parameters(model, run.states)
     posterior.attrs = {"inference_library": "naismith", "run": json.dumps(record)}
     observed = xr.Dataset({"y": ("row", model.design.y)}, coords={"row": model.design.rows})
@@ -35,9 +35,10 @@ def _latent(model: Model, thinned: Array) -> xr.Dataset:
     chains, draws, width = thinned.shape
     latent = _parameters(model, thinned[..., : len(model.parameters)])
     for term, values, _ in model.latent(thinned.reshape(-1, width)):
-        name, levels = _term_name(term), term.structure.levels.astype(str)
-        latent.coords[f"{name} level"] = levels
-        latent[name] = ("chain", "draw", f"{name} level"), values.reshape(chains, draws, -1)
+        for label, own in term.reported_values(values).items():
+            name = _effect_name(label)
+            latent.coords[f"{name} level"] = term.level_names.astype(str)
+            latent[name] = ("chain", "draw", f"{name} level"), own.reshape(chains, draws, -1)
     return latent
 
 
@@ -56,13 +57,18 @@ def _states(model: Model, stored: xr.Dataset) -> Array:
     return model.states(named, (stored.sizes["chain"], stored.sizes["draw"]))
 
 
-def _term_name(term: LatentTerm) -> str:
-    return variable_name(f"effect({term.structure.name})")
+def _values(term: LatentTerm, stored: xr.Dataset) -> Array:
+    each = {label: np.concatenate(stored[_effect_name(label)].to_numpy()) for label in term.labels}
+    return term.from_reported_values(each).reshape(stored.sizes["chain"], -1, term.size)
+
+
+def _effect_name(label: str) -> str:
+    return variable_name(f"effect({label})")
 
 
 def write_run(model: Model, run: Run, path: Path) -> None:
     # Built in memory, because HDF5 can crash when a disk fills under it.
-    with whole(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_bytes(to_datatree(model, run).to_netcdf(engine="h5netcdf"))
 
 
@@ -70,7 +76,7 @@ def read_run(model: Model, path: Path) -> Run:
     groups, thinned = xr.load_datatree(path, engine="h5netcdf"), None
     if "latent" in groups:
         latent = groups["latent"].to_dataset()
-        values = [latent[_term_name(term)].to_numpy() for term in model.terms]
+        values = [_values(term, latent) for term in model.terms]
         thinned = np.concatenate([_states(model, latent), *values], axis=2)
     posterior = groups["posterior"].to_dataset()
     return Run(

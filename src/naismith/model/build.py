@@ -1,129 +1,137 @@
 """Give every parameter its prior, written or default, and assemble the model."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from naismith.arrays import Array
 from naismith.config.model import JointNormal, ModelSettings
 from naismith.config.priors import PriorSpec
-from naismith.data.design import INTERCEPT, Design, Moments
+from naismith.data.design import INTERCEPT, Design
 from naismith.errors import InputError, listed, located
-from naismith.model.default_priors import DefaultPrior
+from naismith.model.default_priors import DefaultPrior, default_priors
 from naismith.model.densities import LOGARITHM
 from naismith.model.families import Family, family_named
-from naismith.model.families.base import SIGMA, Hyperparameter
-from naismith.model.latent import LatentTerm, all_hyperparameters, latent_term
 from naismith.model.model import Model
-from naismith.model.parameters import Parameter
+from naismith.model.parameters import Hyperparameter, Parameter
 from naismith.model.priors import INF, Prior
 from naismith.model.propriety import refuse_improper_posterior
+from naismith.model.terms import LatentTerm, latent_terms
 from naismith.model.variations import Change
-
-type Limits = tuple[float, float]
 
 
 def build_model(design: Design, settings: ModelSettings) -> Model:
     """Priors that this model has no parameter for are left to the study's other models."""
-    family, given = family_named(str(settings.family), bool(settings.se)), settings.priors.given
-    terms, design = tuple(map(latent_term, design.structures)), family.prepared(design)
-    defaults = DefaultPrior(design, family, _spread(design, family, given))
-    return _with_priors(defaults, terms, given, lambda key, name, spec: spec)
+    modelled = tuple(own.parameter for own in design.submodels)
+    family = family_named(str(settings.family), design.response.has_se, modelled)
+    design, given = family.prepared(design), settings.priors.given
+    defaults = default_priors(design, family, given)
+    return _assembled(design, family, latent_terms(design), defaults, _Priors(given))
 
 
 def varied_model(model: Model, settings: ModelSettings, change: Change) -> Model:
-    """A default slope whose mean, sd or value is set becomes a stated one."""
-    given = settings.priors.given
-    restated = {
-        p.name: margin
-        for p, margin in zip(model.coefficients, model.coefficient_priors, strict=True)
-        if p.is_default and p.key == "slopes" and change.restates(p.key, p.name, margin)
-    }
-    if restated:
-        given = given | {"slopes": given.get("slopes", {}) | restated}
-    return _with_priors(model.defaults, model.terms, given, change)
+    """A default whose mean, sd or value is set becomes a stated prior, on the terms as written."""
+    given, specs = settings.priors.given, [p.prior.spec for p in model.hyperparameters]
+    terms = {key for term in model.terms for hyper in term.hyperparameters for key in hyper.keys}
+    for p, spec in zip(model.parameters, model.coefficient_priors + specs, strict=True):
+        if p.is_default and change.restates(p.key, p.name, spec):
+            if p.is_slope:
+                given[p.key] = given.get(p.key, {}) | {p.name: spec}
+            elif p.key in terms:
+                given[p.key] = spec
+    priors = _Priors(given, change)
+    return _assembled(model.design, model.family, model.terms, model.defaults, priors)
 
 
-def _with_priors(
-    defaults: DefaultPrior,
-    terms: tuple[LatentTerm, ...],
-    given: Mapping[str, Any],
-    vary: Callable[[str, str, PriorSpec], PriorSpec],
-) -> Model:
-    design, family, spread = defaults.design, defaults.family, defaults.spread
+@dataclass(frozen=True)
+class _Priors:
+    given: Mapping[str, Any]
+    # Given a prior's key, its parameter's name and the prior, returns the prior to use instead.
+    vary: Callable[[str, str, PriorSpec], PriorSpec] = lambda key, name, spec: spec
 
-    def parameter(
-        name: str,
-        key: str,
-        spec: PriorSpec,
-        is_default: bool,
-        limits: Limits = (-INF, INF),
-        power: float = 1,
-    ) -> Parameter:
+    def parameter(self, name: str, key: str, spec: PriorSpec, *limits: Any) -> Parameter:
         with located(f"priors.{key}"):
-            return Parameter(name, key, Prior(vary(key, name, spec), *limits), power, is_default)
+            return Parameter(name, key, Prior(self.vary(key, name, spec), *limits))
 
-    def stated(name: str) -> Parameter | None:
-        if "coefficients" in given:
-            return parameter(name, "coefficients", PriorSpec("normal", (0, 1)), False)
-        if name == INTERCEPT and "rate" in given and family.link == "log":
-            return parameter(name, "rate", given["rate"], False, (0, INF), LOGARITHM)
-        written = given.get(_key(name))
-        written = written.get(name) if isinstance(written, Mapping) else written
-        return written and parameter(name, _key(name), written, False)
-
-    def hyperparameter(hyper: Hyperparameter) -> Parameter:
+    def hyperparameter(self, hyper: Hyperparameter, spread: float) -> Parameter:
         for key, power in hyper.keys.items():
-            if key in given:
-                return parameter(hyper.name, key, given[key], False, hyper.limits, power)
-        key, limits = hyper.name if hyper.keys else "", (hyper.default_floor, hyper.limits[1])
-        return parameter(hyper.name, key, hyper.default(spread), True, limits)
+            if key in self.given:
+                limits = *hyper.limits, hyper.lkj_dimension
+                return replace(
+                    self.parameter(hyper.name, key, self.given[key], *limits), power=power
+                )
+        limits = hyper.default_floor, hyper.limits[1], hyper.lkj_dimension
+        default = self.parameter(
+            hyper.name, next(iter(hyper.keys), ""), hyper.default(spread), *limits
+        )
+        return replace(default, is_default=True)
 
-    written = [stated(name) for name in design.names]
-    form = defaults.independent_form(np.array([own is None for own in written], bool))
-    coefficients = [
-        own or parameter(name, _key(name), PriorSpec("normal", (float(mean), float(sd))), True)
-        for own, name, mean, sd in zip(written, design.names, form.means, form.sds, strict=True)
-    ]
-    hyperparameters = tuple(map(hyperparameter, all_hyperparameters(family, terms)))
+    def coefficients(self, default: DefaultPrior) -> tuple[list[Parameter], Array, Array]:
+        """One linear predictor's coefficients, and the base and mapping of the free ones."""
+        names, prefix = default.names, default.prefix
+        if "coefficients" in self.given and not prefix:
+            standard = PriorSpec("normal", (0, 1))
+            with located("priors.coefficients"):
+                basis = _joint_basis(self.given["coefficients"], names)
+            return [self.parameter(name, "coefficients", standard) for name in names], *basis
+        keys = [
+            prefix + ("intercept" if name == prefix + INTERCEPT else "slopes") for name in names
+        ]
+        found = [self._stated(name, key, default) for name, key in zip(names, keys, strict=True)]
+        form = default.independent_form(np.array([own is None for own in found], bool))
+        specs = (
+            PriorSpec("normal", (float(m), float(s)))
+            for m, s in zip(form.means, form.sds, strict=True)
+        )
+        parameters = [
+            own or replace(self.parameter(name, key, spec), is_default=True)
+            for own, name, key, spec in zip(found, names, keys, specs, strict=True)
+        ]
+        is_fixed = np.array([p.is_fixed for p in parameters], dtype=bool)
+        values = [p.state(np.array(p.prior.spec.values[0])) for p in parameters if p.is_fixed]
+        return parameters, form.mapping[:, is_fixed] @ np.array(values), form.mapping[:, ~is_fixed]
+
+    def _stated(self, name: str, key: str, default: DefaultPrior) -> Parameter | None:
+        if name == INTERCEPT and "rate" in self.given and default.link.is_multiplicative:
+            return replace(
+                self.parameter(name, "rate", self.given["rate"], 0, INF), power=LOGARITHM
+            )
+        written = self.given.get(key)
+        if isinstance(written, Mapping):
+            written = written.get(name) or written.get(name.removeprefix(default.prefix))
+        return written and self.parameter(name, key, written)
+
+
+def _assembled(
+    design: Design,
+    family: Family,
+    terms: tuple[LatentTerm, ...],
+    defaults: tuple[DefaultPrior, ...],
+    priors: _Priors,
+) -> Model:
+    terms = tuple(term.with_stated(priors.given) for term in terms)
+    each, bases, mappings = zip(*map(priors.coefficients, defaults), strict=True)
+    coefficients = [parameter for own in each for parameter in own]
+    spreads = {default.prefix: default.spread for default in defaults}
+    hyperparameters = (
+        *(priors.hyperparameter(hyper, spreads[""]) for hyper in family.hyperparameters),
+        *(priors.hyperparameter(h, spreads[t.prefix]) for t in terms for h in t.hyperparameters),
+    )
     _refuse_misuse(coefficients, hyperparameters, design)
-    if "coefficients" in given:
-        with located("priors.coefficients"):
-            base, mapping = _joint_basis(given["coefficients"], design.names)
-    else:
-        base, mapping = _without_fixed(coefficients, form.mapping)
-    free = tuple(p for p in coefficients if not p.is_fixed)
-    fixed = tuple(p for p in coefficients if p.is_fixed)
-    model = Model(design, family, terms, free, hyperparameters, fixed, base, mapping, defaults)
+    model = Model(
+        *(design, family, terms),
+        coefficients=tuple(p for p in coefficients if not p.is_fixed),
+        hyperparameters=hyperparameters,
+        fixed_coefficients=tuple(p for p in coefficients if p.is_fixed),
+        base=np.concatenate(bases),
+        mapping=np.ascontiguousarray(block_diag(*mappings)),
+        defaults=defaults,
+    )
     refuse_improper_posterior(model)
     return model
-
-
-def _key(coefficient: str) -> str:
-    return "intercept" if coefficient == INTERCEPT else "slopes"
-
-
-def _spread(design: Design, family: Family, given: Mapping[str, Any]) -> float:
-    if family.link != "identity":
-        return 1.0
-    # Values can agree by chance more closely than their known errors would have them.
-    noise = 0.0 if family.has_scale else Moments.of(design.known).root_mean_square
-    for key, power in SIGMA.keys.items() if family.has_scale else ():
-        if key in given and given[key].is_fixed and given[key].values[0] > 0:
-            noise = float(given[key].values[0] ** power)
-    if spread := max(Moments.of(family.working_response(design)).sd, noise):
-        return spread
-    raise InputError(
-        f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
-        "so its error scale cannot be estimated"
-    )
-
-
-def _without_fixed(coefficients: list[Parameter], mapping: Array) -> tuple[Array, Array]:
-    is_fixed = np.array([p.is_fixed for p in coefficients], dtype=bool)
-    values = [p.state(np.array(p.prior.spec.values[0])) for p in coefficients if p.is_fixed]
-    return mapping[:, is_fixed] @ np.array(values), np.ascontiguousarray(mapping[:, ~is_fixed])
 
 
 def _joint_basis(prior: JointNormal, names: tuple[str, ...]) -> tuple[Array, Array]:
@@ -142,8 +150,13 @@ def _joint_basis(prior: JointNormal, names: tuple[str, ...]) -> tuple[Array, Arr
 
 
 def _refuse_misuse(
-    coefficients: list[Parameter], hyperparameters: tuple[Parameter, ...], design: Design
+    coefficients: list[Parameter],
+    hyperparameters: tuple[Parameter, ...],
+    design: Design,
 ) -> None:
+    names = [parameter.name for parameter in hyperparameters]
+    if twins := {name for name in names if names.count(name) > 1}:
+        raise InputError(f"two terms of the formula both have {min(twins)}; keep it in one")
     taken = {name for p in hyperparameters if p.key for name in (p.name, p.key)}
     taken |= {p.key for p in coefficients if p.power != 1}
     for parameter in coefficients:

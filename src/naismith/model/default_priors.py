@@ -4,15 +4,20 @@ It is a prior on the fitted values, and not on the columns that happen to spell 
 predictor's origin nor its units can matter, and correlated columns can have large opposite effects.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from naismith.arrays import Array, evenly, triangle
-from naismith.data.design import INTERCEPT, Design
+from naismith.data.design import INTERCEPT, Design, LinearPredictor
+from naismith.errors import InputError
 from naismith.model.families import Family
+from naismith.model.links import Link
+from naismith.model.priors import Prior
 
 WIDTH = 2.5
 _SCORING_STEPS, _SCORING_ROWS, _SCORING_WORK = 30, 20_000, 2e8
@@ -30,29 +35,35 @@ class IndependentForm:
 
 @dataclass(frozen=True)
 class DefaultPrior:
-    design: Design
-    family: Family
-    spread: float
+    """Of one linear predictor."""
+
+    names: tuple[str, ...]
+    x: Array
+    prefix: str
+    link: Link
+    centre: float  # of the fitted values
+    spread: float  # their unit
+    evident_spread: Callable[[], float] = lambda: 0.0  # where they can spread far beyond that
 
     def independent_form(self, is_default: Array) -> IndependentForm:
         """A default w is the coefficient of what its column adds to the default ones before it."""
-        names, count = self.design.names, len(self.design.names)
+        names, count = self.names, len(self.names)
         forward, means, sds = np.eye(count), np.zeros(count), np.ones(count)
         if not is_default.any():
             return IndependentForm(forward, means, sds)
-        is_intercept = np.array([name == INTERCEPT for name in names])
+        is_intercept = np.array([name == self.prefix + INTERCEPT for name in names])
         ones, columns = self._compressed[:, 0], self._compressed[:, 1:]
-        centre, scale = self.family.centre(self.design), self._scale
+        centre, scale = self.centre, self._scale
         if is_intercept.any():
             forward[is_intercept & is_default] = columns[0] / ones[0]  # at the predictors' means
             means[is_intercept], sds[is_intercept] = centre, WIDTH * scale
-            rows = len(self.design.x)
+            rows = len(self.x)
             ones, columns = ones[1:], columns[1:] * np.sqrt(rows / max(rows - 1, 1))
         own, stated = (np.flatnonzero(side & ~is_intercept) for side in (is_default, ~is_default))
         q, upper = np.linalg.qr(columns[:, own])
         if np.linalg.norm(ones - q @ (q.T @ ones)) > 1e-8:  # no columns stand in for the intercept
             centre, scale = 0.0, float(np.hypot(scale, centre))
-        if count < len(self.design.x):
+        if count < len(self.x):
             lengths = np.diag(upper)
             forward[np.ix_(own, own)] = upper / lengths[:, None]
             forward[np.ix_(own, stated)] = q.T @ columns[:, stated] / lengths[:, None]
@@ -70,37 +81,68 @@ class DefaultPrior:
     @cached_property
     def _compressed(self) -> Array:
         """A few rows with the mean squares and products of a column of ones and the design."""
-        rows = len(self.design.x)
-        return triangle(np.ones(rows), self.design.x) / np.sqrt(rows)
+        rows = len(self.x)
+        return triangle(np.ones(rows), self.x) / np.sqrt(rows)
 
     @cached_property
     def _scale(self) -> float:
-        """A response bounds its own fitted values, but a link lets them spread without limit."""
-        if self.family.link == "identity":
-            return self.spread
-        return max(self.spread, self._evident_spread())
+        return max(self.spread, self.evident_spread())
 
-    def _evident_spread(self) -> float:
-        """The root mean square of the linear predictor's deviations that the data clearly show.
 
-        Each principal direction of the maximum-likelihood fit counts for what it has beyond
-        `_DOUBT` standard errors. Under separation those are huge, and it counts for nothing.
-        """
-        family, (n, p) = self.family, self.design.x.shape
-        design = self.design.take(
-            evenly(np.arange(n), int(min(_SCORING_ROWS, _SCORING_WORK / p**2)))
+def default_priors(
+    design: Design, family: Family, given: Mapping[str, Any]
+) -> tuple[DefaultPrior, ...]:
+    """A submodel's is centred on the median of the default that its parameter would have had."""
+    (main, *submodels), spread = design.linear_predictors, family.spread(design)
+
+    def prior(own: LinearPredictor, link: Link, *scales: Any) -> DefaultPrior:
+        columns = slice(own.columns.start, own.columns.stop)
+        return DefaultPrior(design.names[columns], design.x[:, columns], own.prefix, link, *scales)
+
+    if spread is None:
+        scales: tuple[Any, ...] = 1.0, lambda: _evident_spread(design, family, len(main.columns))
+    elif not (scales := (max(spread, _fixed_scale(family, given)),))[0]:
+        raise InputError(
+            f"the response {design.response.name!r} is {design.y[0]:g} in every row, "
+            "so its error scale cannot be estimated"
         )
-        if len(design.x) < 3 * p:
-            return 0.0
-        q = np.linalg.qr(design.x)[0] * np.sqrt(len(design.x))
-        given = [design.known] * family.uses_known + [h.start for h in family.hyperparameters]
-        start, w = family.centre(self.design) + design.offset, np.zeros(p)
-        for _ in range(_SCORING_STEPS):
-            arguments = design.y, start + q @ w, *given
-            sizes, axes = np.linalg.eigh((q.T * family.information(*arguments)) @ q)
-            sizes = np.maximum(sizes, 1e-10 * sizes.max() + 1e-100)
-            step = axes @ (family.score(*arguments) @ q @ axes / sizes)
-            w += step / max(1, np.linalg.norm(step) / (1 + np.linalg.norm(w)))
-            if (step @ axes) ** 2 @ sizes < 1e-4:
-                return float(np.linalg.norm(np.maximum(np.abs(w @ axes) - _DOUBT / sizes**0.5, 0)))
+    found = [prior(main, family.link, family.centre(design), *scales)]
+    for own, parameter in zip(submodels, family.modelled, strict=True):
+        assert parameter.link
+        median = Prior(parameter.default(scales[0])).quantile(np.array(0.5))
+        centre = float(parameter.link.apply(median) - own.offset.mean())
+        found.append(prior(own, parameter.link, centre, 1.0))
+    return tuple(found)
+
+
+def _fixed_scale(family: Family, given: Mapping[str, Any]) -> float:
+    """Values can agree by chance more closely than a fixed error scale would have them."""
+    for key, power in family.scale.keys.items() if family.scale else ():
+        if key in given and given[key].is_fixed and given[key].values[0] > 0:
+            return float(given[key].values[0] ** power)
+    return 0.0
+
+
+def _evident_spread(design: Design, family: Family, p: int) -> float:
+    """The root mean square of the linear predictor's deviations that the data clearly show.
+
+    A response bounds its own fitted values, but a link lets them spread without limit. Each
+    principal direction of the maximum-likelihood fit counts for what it has beyond `_DOUBT`
+    standard errors. Under separation those are huge, and it counts for nothing.
+    """
+    most = int(min(_SCORING_ROWS, _SCORING_WORK / p**2))
+    sample = design.take(evenly(np.arange(len(design.x)), most))
+    if len(sample.x) < 3 * p:
         return 0.0
+    q = np.linalg.qr(sample.x[:, :p])[0] * np.sqrt(len(sample.x))
+    theta = [np.full((1, 1), parameter.start) for parameter in family.parameters]
+    start, w = family.centre(design) + sample.offset, np.zeros(p)
+    for _ in range(_SCORING_STEPS):
+        arguments: tuple[Any, ...] = sample.response, (start + q @ w)[None], *theta
+        sizes, axes = np.linalg.eigh((q.T * family.information(*arguments)) @ q)
+        sizes = np.maximum(sizes, 1e-10 * sizes.max() + 1e-100)
+        step = axes @ (family.gradient(*arguments)[0] @ q @ axes / sizes)
+        w += step / max(1, np.linalg.norm(step) / (1 + np.linalg.norm(w)))
+        if (step @ axes) ** 2 @ sizes < 1e-4:
+            return float(np.linalg.norm(np.maximum(np.abs(w @ axes) - _DOUBT / sizes**0.5, 0)))
+    return 0.0

@@ -1,7 +1,5 @@
 """Prior densities and the maps to unconstrained space, compiled for every sampler to share.
 
-A parameter has three forms. Its *value* is the quantity that its prior names, such as omega.
-Its *state* is what the likelihood takes, such as sigma. Its *coordinate* ranges over the real line.
 Kernels read each parameter's prior from one row of a table.
 """
 
@@ -10,10 +8,11 @@ import math
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.compiled import compiled, inlined
+from naismith.numerics.compiled import compiled, inlined
 
 KIND, A, B, C, LOWER, UPPER, CONSTANT, POWER = range(8)
-FIXED, FLAT, NORMAL, STUDENT_T, GAMMA, INVERSE_GAMMA, LOGNORMAL, BETA, DISCRETE_GAMMA = range(9)
+FIXED, FLAT, NORMAL, STUDENT_T, GAMMA, INVERSE_GAMMA, LOGNORMAL = range(7)
+BETA, LKJ, DISCRETE_GAMMA = range(7, 10)
 LOGARITHM = 0.0  # as a POWER, the state is the log of the value
 
 
@@ -35,7 +34,27 @@ def log_prior(table: Array, j: int, x: float) -> float:
         kernel = -0.5 * ((math.log(x) - a) / b) ** 2 - math.log(x)
     elif kind == BETA:
         kernel = (a - 1) * math.log(x) + (b - 1) * math.log1p(-x)
+    elif kind == LKJ:
+        kernel = (a - 1) * math.log((1 - x) * (1 + x))
     return kernel + table[j, CONSTANT]
+
+
+@compiled
+def log_prior_derivative(table: Array, j: int, x: float) -> float:
+    kind, a, b, c = table[j, KIND], table[j, A], table[j, B], table[j, C]
+    if kind == NORMAL:
+        return (a - x) / b**2
+    if kind == STUDENT_T:
+        return (c + 1) * (a - x) / (c * b**2 + (x - a) ** 2)
+    if kind in (GAMMA, DISCRETE_GAMMA):
+        return (a - 1) / x - b
+    if kind == INVERSE_GAMMA:
+        return (b / x - a - 1) / x
+    if kind == LOGNORMAL:
+        return ((a - math.log(x)) / b**2 - 1) / x
+    if kind == BETA:
+        return (a - 1) / x - (b - 1) / (1 - x)
+    return -2 * (a - 1) * x / ((1 - x) * (1 + x)) if kind == LKJ else 0.0
 
 
 @inlined
@@ -47,30 +66,34 @@ def state_of(value: float, power: float) -> float:
     return math.sqrt(value) if power > 0 else 1 / math.sqrt(value)
 
 
+@inlined
+def _transform(lower: float, upper: float, coordinate: float) -> tuple[float, float, float]:
+    """The identity, a log or a logit: the value, the log Jacobian, and that log's derivative."""
+    if lower == -np.inf:
+        return coordinate, 0.0, 0.0
+    if upper == np.inf:
+        return lower + math.exp(coordinate), coordinate, 1.0
+    odds = math.exp(-abs(coordinate))
+    gap = (upper - lower) * odds / (1 + odds)
+    value = upper - gap if coordinate > 0 else lower + gap
+    return value, math.log(gap / (1 + odds)), math.copysign((1 - odds) / (1 + odds), -coordinate)
+
+
 @compiled
-def place(table: Array, j: int, coordinate: float, smooth: bool) -> tuple[float, float]:
+def constrain(table: Array, j: int, coordinate: float, smooth: bool) -> tuple[float, float]:
     """The state at a coordinate, and the prior's log density there with its Jacobian.
 
     A discrete value k owns the interval k ± ½, which lets every sampler treat it as continuous.
     `smooth` skips the rounding, for optimisers.
     """
-    lower, upper = table[j, LOWER], table[j, UPPER]
-    if lower == -np.inf:
-        value, jacobian = coordinate, 0.0
-    elif upper == np.inf:
-        value, jacobian = lower + math.exp(coordinate), coordinate
-    else:
-        odds = math.exp(-abs(coordinate))
-        gap = (upper - lower) * odds / (1 + odds)
-        value = upper - gap if coordinate > 0 else lower + gap
-        jacobian = math.log(gap / (1 + odds))
+    value, jacobian, _ = _transform(table[j, LOWER], table[j, UPPER], coordinate)
     if table[j, KIND] == DISCRETE_GAMMA and not smooth:
         value = np.floor(value + 0.5)
     return state_of(value, table[j, POWER]), log_prior(table, j, value) + jacobian
 
 
 @compiled
-def place_all(table: Array, points: Array, smooth: bool, states: Array, terms: Array) -> None:
+def constrain_all(table: Array, points: Array, smooth: bool, states: Array, terms: Array) -> None:
     """Fill the states of a batch of points, and each free coordinate's log prior."""
     column = 0
     for j in range(len(table)):
@@ -79,8 +102,24 @@ def place_all(table: Array, points: Array, smooth: bool, states: Array, terms: A
                 states[i, j] = state_of(table[j, A], table[j, POWER])
             continue
         for i in range(len(points)):
-            states[i, j], terms[i, column] = place(table, j, points[i, column], smooth)
+            states[i, j], terms[i, column] = constrain(table, j, points[i, column], smooth)
         column += 1
+
+
+@compiled
+def pull_back(table: Array, free: Array, points: Array, gradients: Array) -> Array:
+    """From a likelihood's gradient in the states, the posterior's in the coordinates."""
+    pulled = np.empty(points.shape)
+    for column, j in enumerate(free):
+        power = table[j, POWER]
+        for i in range(len(points)):
+            value, jacobian, slope = _transform(table[j, LOWER], table[j, UPPER], points[i, column])
+            rate = 1.0  # of the state in the value
+            if power != 1:
+                rate = (1.0 if power == LOGARITHM else power * state_of(value, power)) / value
+            in_value = rate * gradients[i, j] + log_prior_derivative(table, j, value)
+            pulled[i, column] = in_value * math.exp(jacobian) + slope
+    return pulled
 
 
 @compiled

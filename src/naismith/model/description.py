@@ -5,11 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from naismith.config.priors import PriorSpec
-from naismith.data.design import INTERCEPT
-from naismith.model.latent import LatentTerm
-from naismith.model.latent.areal import Areal
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
+from naismith.model.terms import LatentTerm
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -27,14 +25,18 @@ def describe(model: Model) -> dict[str, Any]:
         "equation": model.family.equation,
         "heavy_tailed": model.family.heavy_tailed,
         "if_overdispersed": model.family.if_overdispersed,
-        "link": model.family.link,
+        "link": (link := model.family.link).name,
+        "scale": link.scale,
+        "ratio": link.ratio,
+        "has_exposure": link.is_multiplicative,
+        "submodels": [parameter.name for parameter in model.family.modelled],
         "is_discrete": model.family.is_discrete,
         "has_trials": design.response.has_trials,
         "outcomes": design.response.outcomes,
         "terms": [_term(term) for term in model.terms],
         "response": design.response.name,
         "response_columns": design.response.columns,
-        "has_se": model.family.uses_known and not model.family.is_discrete,
+        "has_se": design.response.has_se,
         "has_offset": bool(design.offset.any()),
         "effects": {name: asdict(e) for name, e in zip(design.names, design.effects, strict=True)},
         "contrasts": list(design.contrasts),
@@ -55,20 +57,20 @@ def _prior(parameter: Parameter, spec: PriorSpec, has_slopes: bool) -> dict[str,
         "is_default": parameter.is_default,
         "truncated_to": [x if math.isfinite(x) else None for x in (prior.lower, prior.upper)]
         * prior.is_truncated,
-        "is_centred": parameter.name == INTERCEPT and parameter.is_default and has_slopes,
+        "is_centred": parameter.key.endswith("intercept") and parameter.is_default and has_slopes,
     }
 
 
 def _term(term: LatentTerm) -> dict[str, Any]:
     return {
-        "name": term.structure.name,
-        "kind": type(term.structure).__name__.lower(),
+        "name": term.name,
+        "kind": term.kind,
+        "submodel": term.prefix.removesuffix("."),
         "columns": term.structure.columns,
-        "levels": term.size,
+        "levels": len(term.structure.levels),
+        "labels": term.labels,
         "title": term.title,
         "equation": term.equation,
-        "is_approximate": not getattr(term, "is_exact", True),
-        "is_global": getattr(term.structure, "lonlat", False),
-        "islands": term.islands if isinstance(term, Areal) else [],
         "parameters": [hyper.name for hyper in term.hyperparameters],
+        **term.details(),
     }

@@ -5,39 +5,58 @@ from typing import Any
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.compiled import compiled
+from naismith.numerics.compiled import compiled
 
 # A tile of linear predictors, states by rows, stays in the fastest cache.
 _ROWS, _CELLS = 512, 4096
 
 
 @compiled
-def fill_scores(scores: Any, y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-    for i in range(len(eta)):
-        scores(y, known, eta[i], hyper[i], out[i])
+def fill_gradients(gradient: Any, data: Array, predictors: Array, hyper: Array, out: Array) -> None:
+    """`predictors` is draws by predictors by rows, and `out` has a leading axis of draws too."""
+    for i in range(len(predictors)):
+        gradient(data, predictors[i].reshape(-1), hyper[i], out[i].reshape(-1))
 
 
 @compiled
-def add_totals(
-    total: Any, x: Array, y: Array, known: Array, offset: Array, states: Array, totals: Array
+def add_log_likelihoods(
+    log_likelihood: Any,
+    data: Array,
+    x: Array,
+    offsets: Array,
+    owners: Array,
+    first: int,
+    stop: int,
+    states: Array,
+    sums: Array,
 ) -> None:
-    (n, p), w = x.shape, np.ones((len(states), x.shape[1] + 1))  # the offset's coefficient is 1
+    """Add the rows from `first` to `stop` to each state's sum.
+
+    Column j of `x` feeds the predictor `owners[j]`, and `offsets` is predictors by rows.
+    """
+    p, count = x.shape[1], len(offsets)
+    # Each state has a row of weights for each predictor. Its offset's coefficient is 1.
+    w = np.zeros((len(states) * count, p + count))
     for i in range(len(states)):
         for j in range(p):
-            w[i, j] = states[i, j]
-    group = max(_CELLS // max(1, min(n, _ROWS)), p // 2)
-    columns, eta = np.empty((p + 1) * _ROWS), np.empty(group * _ROWS)
-    for start in range(0, n, _ROWS):
-        rows = min(_ROWS, n - start)
-        xt = columns[: (p + 1) * rows].reshape(p + 1, rows)
-        for k in range(rows):
+            w[i * count + owners[j], j] = states[i, j]
+        for k in range(count):
+            w[i * count + k, p + k] = 1
+    group = max(_CELLS // (count * max(1, min(stop - first, _ROWS))), p // 2, 1)
+    columns, eta = np.empty((p + count) * _ROWS), np.empty(group * count * _ROWS)
+    for start in range(first, stop, _ROWS):
+        rows = min(_ROWS, stop - start)
+        xt = columns[: (p + count) * rows].reshape(p + count, rows)
+        for i in range(rows):
             for j in range(p):
-                xt[j, k] = x[start + k, j]
-            xt[p, k] = offset[start + k]
-        responses, knowns = y[start : start + rows], known[start : start + rows]
-        for first in range(0, len(states), group):
-            count = min(group, len(states) - first)
-            tile = eta[: count * rows].reshape(count, rows)
-            np.dot(w[first : first + count], xt, tile)
-            for i in range(count):
-                totals[first + i] += total(responses, knowns, tile[i], states[first + i, p:])
+                xt[j, i] = x[start + i, j]
+            for k in range(count):
+                xt[p + k, i] = offsets[k, start + i]
+        own = data[:, start : start + rows].copy()
+        for lowest in range(0, len(states), group):
+            size = min(group, len(states) - lowest)
+            tile = eta[: size * count * rows]
+            np.dot(w[lowest * count : (lowest + size) * count], xt, tile.reshape(-1, rows))
+            each = tile.reshape(size, -1)
+            for i in range(size):
+                sums[lowest + i] += log_likelihood(own, each[i], states[lowest + i, p:])

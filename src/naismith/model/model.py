@@ -1,7 +1,8 @@
 """The model contract: log prior, log-likelihood and gradient, on batches of parameters.
 
 Coefficients are held in the basis where their priors are independent: β = base + mapping · w.
-That one map absorbs fixed coefficients, the centred default intercept and a joint Normal prior.
+That one map absorbs fixed coefficients, the default prior and a stated joint Normal.
+
 A *state* is w, the family's hyperparameters, and the latent terms' hyperparameters.
 A *draw* is a state followed by the values of each latent term. The likelihood takes draws.
 """
@@ -17,11 +18,12 @@ from naismith.arrays import BLOCK_CELLS, Array, blocks
 from naismith.config.priors import PriorSpec
 from naismith.data.design import Design, Predictors
 from naismith.model.default_priors import DefaultPrior
+from naismith.model.densities import pull_back
 from naismith.model.families import Family
-from naismith.model.latent import LatentTerm
-from naismith.model.likelihood import add_totals, fill_scores
-from naismith.model.parameters import Parameter
+from naismith.model.likelihood import add_log_likelihoods, fill_gradients
+from naismith.model.parameters import Hyperparameter, Parameter
 from naismith.model.target import Target
+from naismith.model.terms import LatentTerm
 from naismith.threads import in_parallel
 
 _BLOCK_ROWS = 16_384
@@ -37,25 +39,12 @@ class Model(Target):
     fixed_coefficients: tuple[Parameter, ...]
     base: Array
     mapping: Array
-    defaults: DefaultPrior
+    defaults: tuple[DefaultPrior, ...]  # of each linear predictor
 
     @property
     def spread(self) -> float:
         """The response's scale, which sets the default priors."""
-        return self.defaults.spread
-
-    @property
-    def coefficient_priors(self) -> list[PriorSpec]:
-        """As users read them: a default slope's is its margin of their joint Normal."""
-        specs = [parameter.prior.spec for parameter in self.coefficients]
-        own = [j for j, p in enumerate(self.coefficients) if p.is_default and p.key == "slopes"]
-        rows = [self.design.names.index(self.coefficients[j].name) for j in own]
-        means, sds = np.array([specs[j].values for j in own]).reshape(-1, 2).T
-        for j, weights in zip(own, self.mapping[np.ix_(rows, own)], strict=True):
-            sd = float(np.linalg.norm(weights * sds))
-            mean = float(weights @ means)
-            specs[j] = PriorSpec("normal", (mean if abs(mean) > 1e-9 * sd else 0.0, sd))
-        return specs
+        return self.defaults[0].spread
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -64,6 +53,26 @@ class Model(Target):
     @property
     def free_names(self) -> list[str]:
         return [self.parameters[j].name for j in self.free]
+
+    def position(self, hyper: Hyperparameter) -> int:
+        """Of one of the family's parameters, among the model's hyperparameters."""
+        return self.family.hyperparameters.index(hyper)
+
+    def error_scales(self, hyper: Array) -> Array:
+        """The shared error scale in each row of hyperparameters; 1 if the family has none."""
+        scale = self.family.scale
+        return hyper[:, self.position(scale)] if scale else np.ones(len(hyper))
+
+    @property
+    def coefficient_priors(self) -> list[PriorSpec]:
+        """As users read them: a default slope's is its margin of their joint Normal."""
+        specs = [parameter.prior.spec for parameter in self.coefficients]
+        own = [j for j, p in enumerate(self.coefficients) if p.is_default and p.is_slope]
+        means, sds = np.array([specs[j].values for j in own]).reshape(-1, 2).T
+        for j, weights in zip(own, self.mapping[np.ix_(self._columns[own], own)], strict=True):
+            mean, sd = float(weights @ means), float(np.linalg.norm(weights * sds))
+            specs[j] = PriorSpec("normal", (mean if abs(mean) > 1e-9 * sd else 0.0, sd))
+        return specs
 
     @property
     def width(self) -> int:
@@ -78,9 +87,8 @@ class Model(Target):
     @property
     def tail_weight(self) -> float:
         """Posteriors approach the Normal as rows accumulate."""
-        return float(
-            np.clip(4 + (self.family.effective_rows(self.design) - len(self.free)) / 10, 4, 200)
-        )
+        spare = self.family.effective_rows(self.design) - len(self.free)
+        return float(np.clip(4 + spare / 10, 4, 200))
 
     @cached_property
     def is_direct(self) -> bool:
@@ -89,19 +97,44 @@ class Model(Target):
 
     @cached_property
     def has_gaussian_priors(self) -> bool:
-        return all(p.prior.is_gaussian and p.power == 1 for p in self.coefficients)
+        return all(parameter.is_gaussian for parameter in self.coefficients)
 
     @cached_property
     def x(self) -> Array:
+        """Rows by w. Each column feeds the linear predictor that `owners` names."""
         return self.design.x if self.is_direct else self.design.x @ self.mapping
 
     @cached_property
-    def offset(self) -> Array:
-        return self.design.offset + self.design.x @ self.base
+    def owners(self) -> Array:
+        each = self.design.linear_predictors
+        return np.repeat(np.arange(len(each)), [len(own.columns) for own in each])[self._columns]
 
     @cached_property
-    def log_constant(self) -> float:
-        return self.family.constant(self.design.y, self.design.known)
+    def term_owners(self) -> list[int]:
+        return [k for k, own in enumerate(self.design.linear_predictors) for _ in own.terms]
+
+    @cached_property
+    def sparse_terms(self) -> list[int]:
+        """The main predictor's terms in which one row can all but decide a value."""
+        return [k for k, t in enumerate(self.terms) if not (t.is_dense or self.term_owners[k])]
+
+    @cached_property
+    def offsets(self) -> Array:
+        """Linear predictors by rows: the part of each that no free parameter moves."""
+        return self._offsets(self.design)
+
+    @property
+    def offset(self) -> Array:
+        return self.offsets[0]
+
+    @cached_property
+    def loadings(self) -> list[Array]:
+        """Of the rows on each latent term."""
+        return [t.loadings(own) for t, own in zip(self.terms, self.design.placements, strict=True)]
+
+    @cached_property
+    def log_base_measure(self) -> float:
+        return float(self.family.log_base_measure(self.design.response).sum())
 
     @cached_property
     def row_blocks(self) -> list[slice]:
@@ -114,45 +147,47 @@ class Model(Target):
 
     def latent(self, draws: Array) -> Iterator[tuple[LatentTerm, Array, list[Array]]]:
         """Each term with its values, of which a state has none, and its hyperparameters."""
-        hyper, value = (
-            len(self.coefficients) + len(self.family.hyperparameters),
-            len(self.parameters),
-        )
-        for term in self.terms:
-            count = len(term.hyperparameters)
-            yield term, draws[:, value : value + term.size], list(draws[:, hyper : hyper + count].T)
-            hyper, value = hyper + count, value + term.size
+        value = len(self.parameters)
+        for term, own in zip(self.terms, self._term_columns, strict=True):
+            yield term, draws[:, value : value + term.size], list(draws[:, own].T)
+            value += term.size
 
-    def given(self, draws: Array, known: Array) -> list[Array]:
-        """What the family's array methods take after eta, for rows with these known values."""
-        first = len(self.coefficients)
-        hyper = [draws[:, first + j, None] for j in range(len(self.family.hyperparameters))]
-        return [known, *hyper] if self.family.uses_known else hyper
+    def at(self, draws: Array, rows: Any = slice(None)) -> tuple[Any, ...]:
+        """The arguments of the family's array methods: the response, eta, and theta."""
+        return self.design.response.take(rows), *self.natural(draws, self.predictors(draws, rows))
 
-    def at(self, draws: Array, rows: Any = slice(None)) -> tuple[Array, ...]:
-        """The arguments of the family's array methods: y, eta, and what is given."""
-        return (
-            self.design.y[rows],
-            self.eta(draws, rows),
-            *self.given(draws, self.design.known[rows]),
-        )
+    def natural(self, states: Array, predictors: Array) -> list[Array]:
+        """eta and theta, from the linear predictors and the hyperparameters in `states`."""
+        family, first = self.family, len(self.coefficients)
+        found = {p: states[:, first + j, None] for j, p in enumerate(family.hyperparameters)}
+        for parameter, values in zip(family.modelled, predictors[1:], strict=True):
+            assert parameter.link
+            found[parameter] = parameter.link.inverse(values)
+        return [predictors[0], *(found[parameter] for parameter in family.parameters)]
 
     def eta(self, draws: Array, rows: Any = slice(None)) -> Array:
-        """The linear predictor, draws by rows."""
-        eta = self.fixed_eta(draws, rows)
-        for column, (_, values, _) in enumerate(self.latent(draws)):
-            eta += values[:, self.design.codes[rows, column]]
-        return eta
+        """The main linear predictor, draws by rows."""
+        return self.predictors(draws, rows)[0]
 
-    def fixed_eta(self, states: Array, rows: Any = slice(None)) -> Array:
-        """Without the latent terms."""
-        return states[:, : len(self.coefficients)] @ self.x[rows].T + self.offset[rows]
+    def predictors(self, draws: Array, rows: Any = slice(None)) -> Array:
+        """Linear predictors by draws by rows. States give them without the latent terms."""
+        found = self._linear(draws, self.x[rows], self.offsets[:, rows])
+        for k, (term, values, _) in enumerate(self.latent(draws)):
+            if values.size:
+                codes = self.design.placements[k].codes[rows]
+                found[self.term_owners[k]] += term.effect(values, codes, self.loadings[k][rows])
+        return found
 
-    def new_eta(self, states: Array, new: Predictors, rows: slice) -> Array:
-        """Without the latent terms."""
-        x = new.x[rows]
-        w = states[:, : len(self.coefficients)]
-        return w @ (x @ self.mapping).T + x @ self.base + new.offset[rows]
+    def without_sparse_terms(self, draws: Array) -> Array:
+        """The same draws, with the values of those terms at zero."""
+        rest = draws.copy()
+        for k, (_, values, _) in enumerate(self.latent(rest)):
+            values *= k not in self.sparse_terms
+        return rest
+
+    def new_predictors(self, states: Array, new: Predictors) -> Array:
+        """At other rows, without the latent terms."""
+        return self._linear(states, new.x @ self.mapping, self._offsets(new))
 
     def log_prior(self, states: Array) -> Array:
         """The density of the quantities that the priors name."""
@@ -173,64 +208,63 @@ class Model(Target):
         if self.terms:
             parts = blocks(len(self.x), len(draws))
             return np.sum([self.pointwise(draws, rows).sum(axis=1) for rows in parts], axis=0)
-        data = self.x, self.design.y, self.design.known, self.offset
-        total, draws = self.family.compiled_total, np.ascontiguousarray(draws)
+        data = self.design.response.table, self.x, self.offsets, self.owners
+        kernel, draws = self.family.kernels.log_likelihood, np.ascontiguousarray(draws)
 
         def of_rows(rows: slice) -> Array:
-            add_totals(total, *(part[rows] for part in data), draws, totals := np.zeros(len(draws)))
-            return totals
+            sums = np.zeros(len(draws))
+            add_log_likelihoods(kernel, *data, rows.start, rows.stop, draws, sums)
+            return sums
 
-        return self.log_constant + reduce(np.add, in_parallel(of_rows, self.row_blocks))
+        return self.log_base_measure + reduce(np.add, in_parallel(of_rows, self.row_blocks))
 
     def pointwise(self, draws: Array, rows: Any = slice(None)) -> Array:
         """The log-likelihood, draws by rows."""
         return self.family.log_likelihood(*self.at(draws, rows))
 
-    def scores(self, draws: Array, eta: Array, rows: Any = slice(None)) -> Array:
-        """The log-likelihood's derivative in eta."""
-        out, p = np.empty(eta.shape), len(self.coefficients)
-        hyper = np.ascontiguousarray(draws[:, p : len(self.parameters)])
-        data = self.design.y[rows], self.design.known[rows], np.ascontiguousarray(eta)
-        fill_scores(self.family.compiled_scores, *data, hyper, out)
-        return out
-
     def evaluate(
         self, points: Array, smooth: bool = False, rng: np.random.Generator | None = None
     ) -> tuple[Array, Array]:
-        states, terms = self.place(points, smooth)
+        states, terms = self.constrain(points, smooth)
         with np.errstate(invalid="ignore", over="ignore"):
             density = terms @ np.ones(terms.shape[1]) + self.log_likelihood(states)
         density[~np.isfinite(density)] = -np.inf
         return states, density
 
     def gradient(self, points: Array, steps: Array) -> Array:
-        """The family's score gives the coefficients' likelihood term; the rest is differenced."""
-        p = len(self.coefficients)
-        states, _ = self.place(points, smooth=True)
-        high, low = points + steps, points - steps
-        (above, prior_above), (below, prior_below) = self.place(high, True), self.place(low, True)
-        change = prior_above - prior_below
+        """Exact, so it needs no steps."""
+        points, p = np.ascontiguousarray(points), len(self.coefficients)
+        states, kernels = self.constrain(points, smooth=True)[0], self.family.kernels
+        hyper = np.ascontiguousarray(states[:, p:])
 
-        def slopes(rows: slice) -> Array:
-            parts = blocks(rows.stop, 16 * len(points), rows.start)
-            terms = (self.scores(states, self.eta(states, own), own) @ self.x[own] for own in parts)
-            return sum(terms, np.zeros((len(points), p)))
+        def of_rows(rows: slice) -> Array:
+            found, in_hyper = np.zeros(states.shape), np.empty(hyper.shape)
+            for own in blocks(rows.stop, 16 * len(points), rows.start):
+                data = np.ascontiguousarray(self.design.response.table[:, own])
+                predictors = np.ascontiguousarray(self.predictors(states, own).swapaxes(0, 1))
+                in_predictors = np.empty(predictors.shape)
+                fill_gradients(kernels.gradient, data, predictors, hyper, in_predictors)
+                for k, columns in enumerate(self.owned):
+                    found[:, columns] += in_predictors[:, k] @ self.x[own, columns]
+                if hyper.size:
+                    fill_gradients(kernels.hyper_gradient, data, predictors, hyper, in_hyper)
+                    found[:, p:] += in_hyper
+            return found
 
-        change[:, :p] += sum(in_parallel(slopes, self.row_blocks)) * (above - below)[:, :p]
-        for column in range(p, len(self.free)):
-            moved = np.arange(states.shape[1]) == self.free[column]
-            up, down = (self.log_likelihood(np.where(moved, s, states)) for s in (above, below))
-            change[:, column] += up - down
-        return change / (high - low)
+        in_states = reduce(np.add, in_parallel(of_rows, self.row_blocks))
+        return pull_back(self.table, self.free, points, in_states)
 
     def named(self, states: Array) -> dict[str, Array]:
         """The quantities that users see, from states of any leading shape."""
         w = states[..., : len(self.coefficients)]
         betas = w if self.is_direct else self.base + w @ self.mapping.T
         named = {name: betas[..., j] for j, name in enumerate(self.design.names)}
+        columns = list(np.moveaxis(states, -1, 0))
+        for term, own in zip(self.terms, self._term_columns, strict=True):
+            columns[own] = term.reported_parameters(*columns[own])
         for j, parameter in enumerate(self.hyperparameters, start=w.shape[-1]):
             if parameter.key:
-                named[parameter.name] = states[..., j]
+                named[parameter.name] = columns[j]
         for parameter in self.fixed_coefficients + self.parameters:
             if parameter.power != 1:
                 named[parameter.key] = parameter.value(named[parameter.name])
@@ -241,13 +275,45 @@ class Model(Target):
     def states(self, named: Mapping[str, Array], shape: tuple[int, ...]) -> Array:
         """The inverse of `named`."""
         states = np.empty((*shape, len(self.parameters)))
+        columns = np.moveaxis(states, -1, 0)
         for j, parameter in enumerate(self.parameters):
-            states[..., j] = (
-                named[parameter.name] if parameter.key else parameter.prior.spec.values[0]
-            )
+            columns[j] = named[parameter.name] if parameter.key else parameter.prior.spec.values[0]
+        for term, own in zip(self.terms, self._term_columns, strict=True):
+            columns[own] = term.from_reported_parameters(*columns[own])
         if not self.is_direct and (p := len(self.coefficients)):
-            free = [self.design.names.index(parameter.name) for parameter in self.coefficients]
-            states[..., :p] = (states[..., :p] - self.base[free]) @ np.linalg.inv(
-                self.mapping[free]
-            ).T
+            back = np.linalg.inv(self.mapping[self._columns])
+            states[..., :p] = (states[..., :p] - self.base[self._columns]) @ back.T
         return states
+
+    @cached_property
+    def _columns(self) -> Array:
+        """The design's column of each free coefficient."""
+        places = {name: j for j, name in enumerate(self.design.names)}
+        return np.array([places[parameter.name] for parameter in self.coefficients], int)
+
+    @cached_property
+    def owned(self) -> list[slice]:
+        """The part of w in each linear predictor."""
+        ends = np.searchsorted(self.owners, np.arange(len(self.design.submodels) + 2))
+        return list(map(slice, ends[:-1], ends[1:]))
+
+    @cached_property
+    def _term_columns(self) -> list[slice]:
+        """Where a state holds each term's hyperparameters."""
+        counts = [len(term.hyperparameters) for term in self.terms]
+        ends = len(self.parameters) - sum(counts) + np.cumsum([0, *counts])
+        return list(map(slice, ends[:-1], ends[1:]))
+
+    def _linear(self, states: Array, x: Array, offsets: Array) -> Array:
+        found = np.empty((len(offsets), len(states), len(x)))
+        for k, columns in enumerate(self.owned):
+            np.matmul(states[:, columns], x[:, columns].T, out=found[k])
+        found += offsets[:, None]
+        return found
+
+    def _offsets(self, rows: Predictors) -> Array:
+        each = [
+            own.offset + rows.x @ (self.base * np.isin(np.arange(len(self.base)), own.columns))
+            for own in rows.linear_predictors
+        ]
+        return np.array(each)

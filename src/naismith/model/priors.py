@@ -43,6 +43,11 @@ def _gamma(shape: float, rate: float) -> Law:
     )
 
 
+def _lkj(eta: float) -> Law:
+    """Of one correlation between two variables."""
+    return Law(kinds.LKJ, (eta,), (-1, 1), stats.beta, (eta, eta, -1, 2))
+
+
 LAWS: dict[str, Callable[..., Law]] = {
     "normal": _normal,
     "student_t": _student_t,
@@ -63,6 +68,7 @@ LAWS: dict[str, Callable[..., Law]] = {
     "discrete_gamma": lambda shape, rate, top: Law(
         kinds.DISCRETE_GAMMA, (shape, rate), (0.5, top + 0.5)
     ),
+    "lkj": _lkj,
     "flat": lambda: Law(kinds.FLAT),
     "reciprocal": lambda: Law(kinds.GAMMA, (0, 0), (0, INF)),
     "fixed": lambda value: Law(kinds.FIXED, (value,)),
@@ -72,10 +78,19 @@ LAWS: dict[str, Callable[..., Law]] = {
 class Prior:
     """A written prior, truncated to values between `floor` and `ceiling`."""
 
-    def __init__(self, spec: PriorSpec, floor: float = -INF, ceiling: float = INF) -> None:
-        self.spec = spec
+    def __init__(
+        self, spec: PriorSpec, floor: float = -INF, ceiling: float = INF, lkj_dimension: int = 0
+    ) -> None:
+        """`lkj_dimension` marks a partial correlation of a matrix with that many variables left."""
+        self.spec, values = spec, spec.values
+        if spec.name == "lkj":
+            if not lkj_dimension:
+                raise InputError("lkj is only for correlations, under a key such as cor(GROUP)")
+            values = (values[0] + (lkj_dimension - 2) / 2,)
+        elif lkj_dimension > 2 and (spec.name, spec.values) != ("fixed", (0,)):
+            raise InputError("the correlations of three or more coefficients take lkj(eta), or 0")
         with np.errstate(over="ignore"):
-            self.law = LAWS[spec.name](*spec.values)
+            self.law = LAWS[spec.name](*values)
         self.lower, self.upper = max(self.law.support[0], floor), min(self.law.support[1], ceiling)
         allowed = (
             f"above {floor:g}" if ceiling == INF else f"strictly between {floor:g} and {ceiling:g}"

@@ -17,13 +17,17 @@ def refuse_improper_posterior(model: Model) -> None:
         for j, p in enumerate(model.coefficients)
         if p.prior.spec.name == ("reciprocal" if p.key == "rate" else "flat")
     ]
-    if flat and (unidentified := dependent_columns(model.x[:, flat])):
-        names = listed(repr(model.coefficients[flat[j]].name) for j in unidentified)
-        raise InputError(
-            f"the posterior is improper: the data do not determine {names} under flat priors; "
-            "give them proper priors"
-        )
-    if flat and (found := separation(model.x[:, flat], *model.family.open_ends(model.design))):
+    for owner in range(len(model.offsets)):
+        own = [j for j in flat if model.owners[j] == owner]
+        if own and (unidentified := dependent_columns(model.x[:, own])):
+            names = listed(repr(model.coefficients[own[j]].name) for j in unidentified)
+            raise InputError(
+                f"the posterior is improper: the data do not determine {names} under flat "
+                "priors; give them proper priors"
+            )
+    flat = [j for j in flat if not model.owners[j]]
+    ends = model.family.open_ends(model.design.response)
+    if flat and (found := separation(model.x[:, flat], *ends)):
         names = listed(repr(model.coefficients[flat[j]].name) for j in found.columns)
         raise InputError(
             f"the posterior is improper: {names} can fit "
@@ -45,9 +49,11 @@ def _cause(model: Model, parameter: Parameter) -> str | None:
         return None if is_safe else f"{written} has infinite mass on large rates"
     if parameter in model.coefficients:
         return None if name == "flat" else f"{written} has infinite mass near zero"
-    if parameter.name.startswith("sd(") and name == "flat":
-        return _flat_group_scale(model, parameter, written)
-    if parameter.name != "sigma":
+    for column, term in enumerate(model.terms):
+        is_lone = [hyper.name for hyper in term.hyperparameters] == [parameter.name]
+        if is_lone and term.kind == "groups" and not term.prefix and name == "flat":
+            return _flat_group_scale(model, column, written)
+    if not (model.family.scale and parameter.name == model.family.scale.name):
         return f"{written} has infinite mass on values that the data cannot rule out"
     if model.terms and (name == "reciprocal" or parameter.power < 0) and _is_saturated(model):
         return f"under {written}, the latent terms can fit every row exactly"
@@ -62,10 +68,10 @@ def _cause(model: Model, parameter: Parameter) -> str | None:
     return None
 
 
-def _flat_group_scale(model: Model, parameter: Parameter, written: str) -> str | None:
+def _flat_group_scale(model: Model, column: int, written: str) -> str | None:
     """For large sd the likelihood falls by one power of it for each group that pins its value."""
-    column = [term.hyperparameters[0].name for term in model.terms].index(parameter.name)
-    codes, (low, high) = model.design.codes[:, column], model.family.open_ends(model.design)
+    codes = model.design.placements[column].codes
+    low, high = model.family.open_ends(model.design.response)
     pinned = len(np.intersect1d(codes[~low], codes[~high]))
     others = sum(not p.prior.spec.is_proper for p in model.parameters) - 1
     return (
@@ -74,6 +80,7 @@ def _flat_group_scale(model: Model, parameter: Parameter, written: str) -> str |
 
 
 def _is_saturated(model: Model) -> bool:
-    cells = len(np.unique(model.design.codes, axis=0))
+    codes = np.column_stack([own.codes for own in model.design.placements])
+    cells = len(np.unique(codes, axis=0)) * sum(term.width for term in model.terms)
     reach = min(cells, sum(term.size for term in model.terms)) + len(model.coefficients)
     return reach >= len(model.x)

@@ -16,10 +16,10 @@ from naismith.data.table import InMemory, Origin, Table, new_columns, study_tabl
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 from naismith.model.build import build_model, varied_model
 from naismith.model.families import suited_families
-from naismith.model.latent import all_hyperparameters
 from naismith.model.model import Model
 from naismith.model.priors import Prior
 from naismith.model.randomness import stream
+from naismith.model.terms import all_hyperparameters
 from naismith.model.variations import grid
 
 
@@ -51,7 +51,7 @@ def prepare_study(study: Analysis, origin: Origin, seed: int) -> PreparedStudy:
         table = study_table(realised(origin, seed), list(formulas.values()), study)
         for recipe, model in zip(formulas, table.models, strict=True):
             designs[recipe], encoders[recipe] = model.build(table.columns, table.labels)
-            suited[recipe[0]] = suited_families(designs[recipe], bool(model.terms.offsets))
+            suited[recipe[0]] = suited_families(designs[recipe], bool(model.sides[0].offsets))
     for name, text in study.contrasts.items():
         with located(f"contrasts.{name}"):
             designs = _with_contrast(designs, name, text)
@@ -113,9 +113,12 @@ def _refuse_idle_priors(priors: Priors, models: Iterable[Model]) -> None:
     for model in models:
         for hyper in all_hyperparameters(model.family, model.terms):
             keys |= set(hyper.keys)
-        if INTERCEPT in model.design.names:
-            keys |= {"intercept", "rate"} if model.family.link == "log" else {"intercept"}
-        slopes |= set(model.design.names) - {INTERCEPT}
+        for own in model.defaults:
+            names = {name.removeprefix(own.prefix) for name in own.names}
+            keys |= {f"{own.prefix}slopes", *[f"{own.prefix}intercept"] * (INTERCEPT in names)}
+            slopes |= (names | set(own.names)) - {INTERCEPT, own.prefix + INTERCEPT}
+        if INTERCEPT in model.design.names and model.family.link.is_multiplicative:
+            keys.add("rate")
     for key, value in priors.given.items():
         if key not in keys:
             raise InputError(

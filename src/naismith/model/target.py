@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.densities import place_all
+from naismith.model.densities import constrain_all
 from naismith.model.parameters import Parameter
 
 
@@ -65,14 +65,14 @@ class Target(ABC):
         )
         return (above - below).reshape(points.shape) / (2 * moves.diagonal())
 
-    def place(self, points: Array, smooth: bool = False) -> tuple[Array, Array]:
+    def constrain(self, points: Array, smooth: bool = False) -> tuple[Array, Array]:
         """The parameters at some points, and each coordinate's log prior."""
         states, terms = np.empty((len(points), len(self.table))), np.empty(points.shape)
-        place_all(self.table, np.ascontiguousarray(points), smooth, states, terms)
+        constrain_all(self.table, np.ascontiguousarray(points), smooth, states, terms)
         return states, terms
 
-    def points(self, states: Array, rng: np.random.Generator | None = None) -> Array:
-        """The inverse of `place`, from the last columns of `states`.
+    def unconstrain(self, states: Array, rng: np.random.Generator | None = None) -> Array:
+        """The inverse of `constrain`, from the last columns of `states`.
 
         With `rng`, a discrete value is spread over its interval.
         """

@@ -70,7 +70,7 @@ def _settings(key: str, name: str, spec: PriorSpec, fixes: bool) -> dict[str, st
     if key == "coefficients":
         return {f"{key}.{WIDTH}": WIDTH}
     settings = {}
-    for target in [key, f"{key}.{name}"] if key == "slopes" else [key]:
+    for target in [key, f"{key}.{name}"] if key.rpartition(".")[2] == "slopes" else [key]:
         if spec.is_fixed or fixes:
             settings[target] = FIXED
         if spec.arguments:

@@ -8,7 +8,7 @@ from naismith.reporting import equations, figures, tables
 from naismith.reporting.figures.canvas import Gallery
 from naismith.reporting.findings import Finding, findings
 from naismith.reporting.markup import fill
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 
@@ -23,14 +23,14 @@ class Section:
     flagged: int  # rows, by any model
 
 
-def write_section(subject: Subject, folder: Path, threads: int) -> Section:
-    gallery = Gallery(folder, subject.study.name, helpers=threads * (threads > 1))
+def write_section(view: StudyView, folder: Path, threads: int) -> Section:
+    gallery = Gallery(folder, view.study.name, helpers=threads * (threads > 1))
     folder.mkdir(parents=True, exist_ok=True)
-    models = list(subject.study.models.values())
+    models = list(view.study.models.values())
     body = fill(
         "study.md" if models else "bootstrap.md",
-        subject=subject,
-        study=subject.study,
+        view=view,
+        study=view.study,
         gallery=gallery,
         version=version("naismith"),
         tables=tables,
@@ -39,7 +39,7 @@ def write_section(subject: Subject, folder: Path, threads: int) -> Section:
     )
     gallery.wait()
     topics = {"checks" if models else "bootstrap"}
-    topics |= {"calibration"} if subject.calibrated else set()
+    topics |= {"calibration"} if view.calibrated else set()
     for model in models:
         topics |= {model.record["family"], model.record["link"]}
         topics |= {term["kind"] for term in model.record["terms"]}
@@ -47,13 +47,13 @@ def write_section(subject: Subject, folder: Path, threads: int) -> Section:
             method = run["method"].removeprefix("orthogonal_")
             topics |= {method, f"{model.record['family']} {method}"}
     return Section(
-        subject.title,
-        subject.wording.goal,
-        findings(subject),
+        view.title,
+        view.wording.goal,
+        findings(view),
         body,
-        [tables.convergence.checklist_row(subject, model) for model in models],
+        [tables.convergence.checklist_row(view, model) for model in models],
         sorted(topics),
-        len({row for model in subject.study.passed for row in _flagged(model)}),
+        len({row for model in view.study.passed for row in _flagged(model)}),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from naismith.layout import whole
+from naismith.layout import atomic_write
 
 _TEXT = "OUT OF DATE. The project has changed since this report was built. Run it again."
 _HTML = (
@@ -23,7 +23,7 @@ def _to_html(report: Path) -> None:
     if _HTML not in (page := report.read_bytes()):
         body = re.search(rb"(?s)</head>.*?<body[^>]*>", page)
         start = body.end() if body else 0
-        with whole(report) as partial:
+        with atomic_write(report) as partial:
             partial.write_bytes(page[:start] + _HTML + page[start:])
 
 
@@ -56,5 +56,5 @@ def _to_pdf(report: Path) -> None:
         fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
         fonts[NameObject("/OutOfDate")] = font
     writer.add_metadata({_PDF_KEY: "yes"})
-    with whole(report) as partial:
+    with atomic_write(report) as partial:
         writer.write(partial)

@@ -12,7 +12,7 @@ from typing import Any
 from naismith.config.files import load_project
 from naismith.config.study import Project
 from naismith.errors import InputError
-from naismith.layout import REPORT_FORMATS, Layout, whole
+from naismith.layout import REPORT_FORMATS, Layout, atomic_write
 from naismith.origin import changes
 from naismith.plan import Plan
 from naismith.runner.banners import add_banner
@@ -38,7 +38,7 @@ def load_or_mark(overlays: Sequence[Path], overrides: Mapping[str, Any] = {}) ->
         elif not overlays and not overrides:
             mark_everything(Layout(Path(Project.model_fields["output"].default)))
         raise
-    with whole(memory) as partial:
+    with atomic_write(memory) as partial:
         partial.write_text(project.output, "utf-8")
     # Now, as the run may end before Snakemake has settled on any job.
     layout = Layout(Path(project.output))

@@ -13,6 +13,7 @@ class Sampler(ABC):
 
     method: str
     default_warmup = 0
+    most_draws_for_each = 10**6  # effective draw, before it is given up
     needs_start = True  # False where draws are independent
 
     @abstractmethod
@@ -22,6 +23,10 @@ class Sampler(ABC):
     @abstractmethod
     def draw(self, position: Any, states: Array, rng: np.random.Generator) -> None:
         """Continue a chain, filling `states` and updating `position` in place."""
+
+    def divergences(self, position: Any) -> int:
+        """How many of a chain's draws ended a Hamiltonian trajectory that went astray."""
+        return 0
 
     def draws(self, position: Any, states: Array, most: int, rng: np.random.Generator) -> Array:
         """Up to `most` whole draws from a finished chain. Only latent terms make them differ."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.model import densities
-from naismith.model.compiled import compiled, inlined
-from naismith.model.densities import log_prior, place
+from naismith.model.densities import constrain, log_prior
 from naismith.model.families.student_t import log_falloff, log_peak
+from naismith.numerics.compiled import compiled, inlined
 from naismith.samplers.slices import slice_sampler
 
 
@@ -41,14 +41,14 @@ def draw_conjugate_scale(
 @compiled
 def _scale_density(coordinate: float, given: Any) -> float:
     table, j, n, squares = given
-    sigma, prior = place(table, j, coordinate, False)
+    sigma, prior = constrain(table, j, coordinate, False)
     return prior - n * math.log(sigma) - 0.5 * squares / sigma**2
 
 
 @compiled
 def _tail_density(coordinate: float, given: Any) -> float:
     table, j, y, eta, sigma = given
-    nu, prior = place(table, j, coordinate, False)
+    nu, prior = constrain(table, j, coordinate, False)
     return prior + len(y) * log_peak(nu) + log_falloff(y, eta, sigma, nu)
 
 

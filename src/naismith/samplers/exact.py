@@ -8,22 +8,24 @@ from functools import cached_property
 
 import numpy as np
 
+from naismith.approximation.basis import Basis
+from naismith.approximation.quadrature import Tabulated, tabulate
 from naismith.arrays import Array
 from naismith.model import densities
-from naismith.model.compiled import compiled
-from naismith.model.families.normal import LOG_ROOT_2PI
 from naismith.model.model import Model
+from naismith.numerics.compiled import compiled
+from naismith.numerics.elementary import LOG_ROOT_2PI
 from naismith.samplers.base import Sampler
-from naismith.samplers.basis import Basis
 from naismith.samplers.gaussian import draw_diagonal, multiply
-from naismith.samplers.quadrature import Tabulated, tabulate
 
 _REACH = 150.0  # of σ's coordinate, either side of zero
 
 
 def is_conjugate(model: Model) -> bool:
     family = model.family
-    return family.is_gaussian and family.has_scale and model.has_gaussian_priors and not model.terms
+    return (
+        bool(family.scale) and family.is_gaussian and model.has_gaussian_priors and not model.terms
+    )
 
 
 class Exact(Sampler):
@@ -38,11 +40,11 @@ class Exact(Sampler):
     def scale(self) -> Tabulated:
         """The posterior of σ's coordinate, which integrates to the evidence."""
         if self.model.hyperparameters[0].is_fixed:
-            sigma, _ = self._place(np.zeros(1))
+            sigma, _ = self._constrain(np.zeros(1))
             return Tabulated(np.zeros(2), np.array([0.0, 1.0]), float(self._log_marginal(sigma)[0]))
 
         def log_density(coordinates: Array) -> Array:
-            sigma, log_prior = self._place(coordinates)
+            sigma, log_prior = self._constrain(coordinates)
             with np.errstate(all="ignore"):
                 return np.fmax(log_prior + self._log_marginal(sigma), -np.inf)
 
@@ -57,7 +59,7 @@ class Exact(Sampler):
 
     @cached_property
     def _sigmas(self) -> Array:
-        return self._place(self.scale.grid)[0]
+        return self._constrain(self.scale.grid)[0]
 
     @cached_property
     def _guide(self) -> Array:
@@ -65,9 +67,11 @@ class Exact(Sampler):
         levels = np.arange(4 * len(self.scale.cdf)) / (4 * len(self.scale.cdf))
         return np.searchsorted(self.scale.cdf, levels, side="right") - 1
 
-    def _place(self, coordinates: Array) -> tuple[Array, Array]:
+    def _constrain(self, coordinates: Array) -> tuple[Array, Array]:
         sigma, log_prior = np.empty((2, len(coordinates), 1))
-        densities.place_all(self._scale_prior, coordinates.reshape(-1, 1), False, sigma, log_prior)
+        densities.constrain_all(
+            self._scale_prior, coordinates.reshape(-1, 1), False, sigma, log_prior
+        )
         return sigma[:, 0], log_prior[:, 0]
 
     def _log_marginal(self, sigma: Array) -> Array:

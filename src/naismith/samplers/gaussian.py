@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.compiled import inlined
+from naismith.numerics.compiled import inlined
 
 DATA, TARGET, PRIOR, CENTRE = range(4)  # the columns of `Basis.terms`
 _BLAS_WORK = 2000  # below this many multiplications, a call to BLAS costs more than it saves
@@ -27,8 +27,8 @@ def draw_diagonal(omega: float, terms: Array, u: Array, rng: np.random.Generator
     for j in range(len(u)):
         data, prior = terms[j, DATA], terms[j, PRIOR] ** 2
         variance = 1 / (omega * data * data + prior)
-        pull = omega * data * terms[j, TARGET] + prior * terms[j, CENTRE]
-        u[j] = variance * pull + math.sqrt(variance) * rng.standard_normal()
+        natural_mean = omega * data * terms[j, TARGET] + prior * terms[j, CENTRE]
+        u[j] = variance * natural_mean + math.sqrt(variance) * rng.standard_normal()
 
 
 @inlined
@@ -45,12 +45,12 @@ def draw_weighted(
     p = len(u)
     _weighted_gram(zt, weights, work)
     for j in range(p):
-        pull = terms[j, PRIOR] ** 2 * terms[j, CENTRE]
+        natural_mean = terms[j, PRIOR] ** 2 * terms[j, CENTRE]
         for i in range(len(y)):
-            pull += zt[j, i] * weights[i] * y[i]
-        u[j] = pull
+            natural_mean += zt[j, i] * weights[i] * y[i]
+        u[j] = natural_mean
         work[j, j] += terms[j, PRIOR] ** 2
-    # Factor the precision as L Lᵀ in place, then u = L⁻ᵀ (L⁻¹ pull + noise).
+    # Factor the precision as L Lᵀ in place, then u = L⁻ᵀ (L⁻¹ natural_mean + noise).
     for j in range(p):
         for k in range(j + 1):
             rest = work[j, k]

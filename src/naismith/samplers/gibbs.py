@@ -1,6 +1,6 @@
 """Gibbs sampling for Normal errors, and for t and Cauchy errors as scale mixtures of Normals.
 
-A sweep draws ν, then the latent precisions, then σ, then the coefficients as one block.
+An iteration draws ν, then the latent precisions, then σ, then the coefficients as one block.
 """
 
 import math
@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from naismith.approximation.basis import Basis, gaussian_priors
 from naismith.arrays import Array
 from naismith.model import densities
-from naismith.model.compiled import compiled
-from naismith.model.densities import FIXED, KIND, place
+from naismith.model.densities import FIXED, KIND, constrain
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
+from naismith.numerics.compiled import compiled
 from naismith.samplers.base import Sampler
-from naismith.samplers.basis import Basis, gaussian_stand_ins
 from naismith.samplers.conditionals import (
     discrete_tail_constants,
     draw_conjugate_scale,
@@ -50,7 +50,7 @@ class Gibbs(Sampler):
     def __init__(self, model: Model, basis: Basis) -> None:
         self.model = model
         p = len(model.coefficients)
-        if model.family.heavy_tailed:
+        if model.family.tail:
             x, y = model.x, model.design.y - model.offset
         else:  # with equal precisions, the p + 1 rows of R have the same sums of squares
             x, y = basis.compressed[:, :p], basis.compressed[:, p].copy()
@@ -71,12 +71,12 @@ class Gibbs(Sampler):
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> tuple[Array, Array]:
         coordinates = np.zeros(len(self.model.parameters))
         coordinates[self.model.free] = point
-        position = self.model.place(point[None])[0][0], coordinates
+        position = self.model.constrain(point[None])[0][0], coordinates
         self.draw(position, np.empty((warmup, len(coordinates))), rng)
         return position
 
     def draw(self, position: tuple[Array, Array], states: Array, rng: np.random.Generator) -> None:
-        sweeps(self.setup, *position, states, rng)
+        iterate(self.setup, *position, states, rng)
 
 
 def conjugate_precision_prior(scale: Parameter) -> tuple[float, float]:
@@ -96,15 +96,15 @@ def slice_directions(model: Model, basis: Basis) -> Array:
     p = len(model.coefficients)
     if model.has_gaussian_priors:
         return np.empty((0, p + 1))
-    _, roots = gaussian_stand_ins(model)
-    stacked = np.vstack([basis.compressed[:p, :p] / model.spread, np.diag(roots)])
+    _, inverse_sds = gaussian_priors(model)
+    stacked = np.vstack([basis.compressed[:p, :p] / model.spread, np.diag(inverse_sds)])
     orthogonal = solve_triangular(np.linalg.qr(stacked, mode="r"), np.eye(p)).T
     directions = np.vstack([orthogonal, np.eye(p)])
-    return np.ascontiguousarray(np.column_stack([directions, directions**2 @ roots**2]))
+    return np.ascontiguousarray(np.column_stack([directions, directions**2 @ inverse_sds**2]))
 
 
 @compiled
-def sweeps(
+def iterate(
     setup: Setup, state: Array, coordinates: Array, states: Array, rng: np.random.Generator
 ) -> None:
     table, y, zt = setup.table, setup.y, setup.zt
@@ -123,7 +123,7 @@ def sweeps(
             nu = draw_discrete_tail(constants, y, eta, sigma, rng)
         elif mixture and table[p + 1, KIND] != FIXED:
             coordinates[-1] = slice_tail(coordinates[-1], 2.0, (table, p + 1, y, eta, sigma), rng)
-            nu = place(table, p + 1, coordinates[-1], False)[0]
+            nu = constrain(table, p + 1, coordinates[-1], False)[0]
 
         if mixture:
             squares = draw_precisions(y, eta, sigma, nu, z, rng)
@@ -138,7 +138,7 @@ def sweeps(
         elif table[p, KIND] != FIXED:
             given = table, p, setup.n, squares
             coordinates[p] = slice_scale(coordinates[p], 4 / math.sqrt(setup.n), given, rng)
-            sigma = place(table, p, coordinates[p], False)[0]
+            sigma = constrain(table, p, coordinates[p], False)[0]
 
         omega = 1 / sigma**2
         for i in range(rows):

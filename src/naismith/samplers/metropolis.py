@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from naismith.arrays import Array
-from naismith.model.compiled import compiled
-from naismith.model.densities import place
+from naismith.model.densities import constrain
 from naismith.model.model import Model
+from naismith.numerics.compiled import compiled
 from naismith.samplers.base import Sampler
 
 TARGET_ACCEPTANCE = 0.44  # the best for one dimension (Gelman, Roberts and Gilks 1996)
@@ -46,17 +46,24 @@ class Metropolis(Sampler):
         self, position: tuple[Array, Array], states: Array, adapt: bool, rng: np.random.Generator
     ) -> None:
         model, (point, steps) = self.model, position
-        state, priors = model.place(point[None])
-        current = point, state[0], priors[0], model.eta(state)[0]
-        target = model.table, model.free, self.xt, model.design.y, model.design.known
-        sweeps(
-            model.family.compiled_total, target, self.directions, steps, adapt, current, states, rng
+        state, priors = model.constrain(point[None])
+        current = point, state[0], priors[0], model.predictors(state).ravel()
+        target = model.table, model.free, self.xt, model.owners, model.design.response.table
+        iterate(
+            model.family.kernels.log_likelihood,
+            target,
+            self.directions,
+            steps,
+            adapt,
+            current,
+            states,
+            rng,
         )
 
 
 @compiled
-def sweeps(
-    total: Any,
+def iterate(
+    log_likelihood: Any,
     target: tuple[Array, ...],
     directions: Array,
     steps: Array,
@@ -65,27 +72,27 @@ def sweeps(
     states: Array,
     rng: np.random.Generator,
 ) -> None:
-    table, free, xt, y, known = target
+    table, free, xt, owners, data = target
     point, state, priors, eta = current
     new_state, new_priors, new_eta = state.copy(), priors.copy(), eta.copy()
-    p = len(xt)
-    likelihood = total(y, known, eta, state[p:])
+    p, n = xt.shape
+    likelihood = log_likelihood(data, eta, state[p:])
     for draw in range(len(states)):
         for k in range(len(point)):
             jump, log_ratio = steps[k] * rng.standard_normal(), 0.0
-            for i in range(len(y)):
+            for i in range(len(eta)):
                 new_eta[i] = eta[i]
             for c in range(k + 1):
                 if directions[k, c] != 0:
                     j = free[c]
                     moved = point[c] + jump * directions[k, c]
-                    new_state[j], new_priors[c] = place(table, j, moved, False)
+                    new_state[j], new_priors[c] = constrain(table, j, moved, False)
                     log_ratio += new_priors[c] - priors[c]
                     if j < p:
-                        change = new_state[j] - state[j]
-                        for i in range(len(y)):
-                            new_eta[i] += change * xt[j, i]
-            new_likelihood = total(y, known, new_eta, new_state[p:])
+                        change, start = new_state[j] - state[j], np.uint64(owners[j] * n)
+                        for i in range(np.uint64(n)):
+                            new_eta[start + i] += change * xt[j, i]
+            new_likelihood = log_likelihood(data, new_eta, new_state[p:])
             accepted = accepts(log_ratio + new_likelihood - likelihood, rng)
             if accepted:
                 likelihood, eta, new_eta = new_likelihood, new_eta, eta

@@ -3,11 +3,11 @@
 import numpy as np
 from polyagamma import random_polyagamma
 
+from naismith.approximation.basis import Basis
 from naismith.arrays import Array
-from naismith.model.compiled import compiled
 from naismith.model.model import Model
+from naismith.numerics.compiled import compiled
 from naismith.samplers.base import Sampler
-from naismith.samplers.basis import Basis
 from naismith.samplers.conditionals import slice_coefficients
 from naismith.samplers.gaussian import draw_weighted
 from naismith.samplers.gibbs import slice_directions
@@ -38,7 +38,7 @@ class PolyaGamma(Sampler):
         self.effects = np.ascontiguousarray(self.directions[:, :-1] @ model.x.T)
 
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Array:
-        w = self.model.place(point[None])[0][0]
+        w = self.model.constrain(point[None])[0][0]
         self.draw(w, np.empty((warmup, len(w))), rng)
         return w
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from naismith.model.compiled import inlined
+from naismith.numerics.compiled import inlined
 
 _MOST_STEPS = 64
 

@@ -6,11 +6,11 @@ up to rounding.
 
 import numpy as np
 
+from naismith.approximation.cubic import Cubic
+from naismith.approximation.mixture import Mixture
 from naismith.arrays import Array
 from naismith.model.model import Model
-from naismith.samplers.cubic import Cubic
 from naismith.samplers.independence import Independence, walk
-from naismith.samplers.mixture import Mixture
 
 
 class Squeezed(Independence):
@@ -21,7 +21,7 @@ class Squeezed(Independence):
     def _offers(
         self, points: Array, order: Array, margins: Array, position: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        states, log_priors = self.target.place(points)
+        states, log_priors = self.target.constrain(points)
         with np.errstate(all="ignore"):
             estimate, slack = self.cubic.bracket(states)
             log_weights = estimate + log_priors.sum(axis=1) - self.proposal.log_density(points)

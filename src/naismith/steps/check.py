@@ -5,7 +5,7 @@ from dataclasses import asdict
 from naismith.analysis import bootstrap
 from naismith.config.study import Study
 from naismith.errors import InputError, located, unknown
-from naismith.fitting import methods
+from naismith.fitting import limits
 from naismith.model.study import checked_models, prepare_study
 from naismith.plan import Size
 from naismith.steps.job import Job, write_json
@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     study, designs = study.settled(prepared.suited), prepared.designs.values()
     for name, model in checked_models(study, prepared.designs).items():
         with located(f"model {name!r}"):
-            methods.refuse_unsuited(model, study.resolved[name])
+            limits.refuse_unsuited(model, study.resolved[name])
     if study.bootstrap:
         bootstrap.refuse_unsuited(prepared.designs[study.recipes[0]], study.bootstrap)
     used = prepared.table.used

@@ -6,7 +6,7 @@ import pandas as pd
 
 from naismith.config.study import Wording
 from naismith.reporting.section import write_section
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import StudyResults
 from naismith.steps.job import Job, write_json
 
@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     # A dot's jitter depends on its place in the frame, and must not give away the file's order.
     data = data.iloc[pd.util.hash_pandas_object(data, index=False).argsort()]
     study = StudyResults(layout, name, job["models"])
-    subject = Subject(
+    view = StudyView(
         study,
         Wording.parse(job["wording"]),
         job["interval"],
@@ -26,6 +26,4 @@ def run(job: Job) -> None:
         has_predictions="predict" in job.content,
         calibrated=[study.models[model] for model in job["calibrated"]],
     )
-    write_json(
-        asdict(write_section(subject, layout.figures(name), job.threads)), layout.section(name)
-    )
+    write_json(asdict(write_section(view, layout.figures(name), job.threads)), layout.section(name))

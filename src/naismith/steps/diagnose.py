@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from naismith.analysis import checks, latent, likelihood, modes, outliers, prediction
+from naismith.analysis import checks, effect_curves, latent, likelihood, modes, outliers
 from naismith.analysis.evidence import evidence, improper_priors
 from naismith.analysis.loo import loo
 from naismith.data.design import Sweep
@@ -25,7 +25,7 @@ _ANALYSES = {
     "checks": checks.COLUMNS,
     "prior_checks": checks.COLUMNS,
     "replicates": checks.CURVE_COLUMNS,
-    "effects": prediction.EFFECT_COLUMNS,
+    "effects": effect_curves.EFFECT_COLUMNS,
     "maximum_likelihood": likelihood.COLUMNS,
     "latent": latent.COLUMNS,
     "correlations": latent.CORRELATION_COLUMNS,
@@ -74,7 +74,7 @@ def _analyse(
         "checks": after.table,
         "prior_checks": before.table,
         "replicates": pd.concat([after.curves, *[before.curves] * bool(len(before.curves))]),
-        "effects": prediction.effects(posterior, sweeps, interval),
+        "effects": effect_curves.effects(posterior, sweeps, interval),
         "maximum_likelihood": classical.table,
         "latent": values,
         "correlations": latent.correlations(posterior),
@@ -94,6 +94,8 @@ def _run_record(model: Model, run: Run) -> dict[str, Any]:
     mixing = mixing_of(model, run.states) if run.states.size else {}
     return {
         **{key: getattr(run, key) for key in ("sampler", "method", "warmup", "seeds")},
+        "divergences": run.divergences,
+        "tried": run.tried,
         "draws": run.states.shape[1],
         "mixing": {
             name: {"ess": finite(m.ess), "r_hat": finite(m.r_hat)} for name, m in mixing.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from naismith.config.model import ModelSettings
-from naismith.layout import Layout, whole
+from naismith.layout import Layout, atomic_write
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Job:
 
 def write_json(content: Any, path: Path) -> None:
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-    with whole(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(text + "\n", encoding="utf-8")
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from naismith.analysis.checks import prior_replicates
 from naismith.analysis.evidence import Evidence
-from naismith.fitting.landscape import Landscape
+from naismith.fitting.approximations import Approximations
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import read_run
 from naismith.model.build import build_model
@@ -23,7 +23,7 @@ def load_posterior(job: Job, name: str, model: Model) -> Posterior:
     paths = [job.layout.draws(job["study"], name, sampler) for sampler in job.models[name].samplers]
     runs = [read_run(model, path) for path in paths]
     has_passed_pilot = any(run.method == Independence.method for run in runs)
-    return Posterior(Landscape(model, job["seed"], skips_pilot=has_passed_pilot), runs)
+    return Posterior(Approximations(model, job["seed"], skips_pilot=has_passed_pilot), runs)
 
 
 def load_results(job: Job, name: str) -> ModelResults:
@@ -48,4 +48,4 @@ def calibration_skipped(job: Job, model: Model) -> str:
     """The reason, if the model cannot be calibrated."""
     if not len(model.free) and not model.terms:
         return "every parameter is fixed"
-    return prior_replicates(Landscape(model, job["seed"]))[2]
+    return prior_replicates(Approximations(model, job["seed"]))[2]

@@ -58,7 +58,8 @@ def _empty_cells(prepared: PreparedStudy) -> list[dict[str, Any]]:
     found = {
         empty.term: {"term": empty.term, "cells": empty.cells, "left_out": empty.left_out}
         for encoder in prepared.encoders.values()
-        for empty in encoder.matrix.empty_cells
+        for side in encoder.sides
+        for empty in side.matrix.empty_cells
     }
     return list(found.values())
 

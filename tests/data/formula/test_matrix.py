@@ -59,7 +59,7 @@ def test_empty_cells_can_cost_a_lower_interaction_too():
 
 def test_only_a_prediction_for_an_empty_cell_is_refused():
     prepared = Prepared("y ~ a * b", D[(D.a != "p") | (D.b != "v")])
-    (empty,) = prepared.encoder.matrix.empty_cells
+    (empty,) = prepared.encoder.sides[0].matrix.empty_cells
     assert (empty.cells, empty.left_out) == (["a = p and b = v"], ["a[T.r]:b[T.v]"])
     assert prepared.new(a=["q"], b=["v"]).x.tolist() == [[1, 1, 0, 1, 1]]
     assert [sweep.column for sweep in sweeps(prepared.table.frame, prepared.encoder)] == ["a", "b"]

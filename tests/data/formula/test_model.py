@@ -54,7 +54,6 @@ FRAME = line(30).assign(
         ("y (cm) ~ x", {}, "backticks"),
         ("y ~ id", {}, "like an ID"),
         ("y ~ open('a')", {}, r"open\(\) is not supported"),
-        ("y ~ x + (x | g)", {}, "random slopes"),
         ("y ~ gp(lon, lat)", {}, "look like longitude and latitude"),
         ("y ~ car(g)", {}, "needs `neighbors`"),
         ("I(k - 2) ~ x", {"family": "poisson"}, "is negative in rows 1 and 2"),

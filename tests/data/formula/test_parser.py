@@ -53,12 +53,8 @@ def test_operators_bind_as_in_r(written, meant):
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y ~ (1 + x || a/b)", "random slopes, which are not supported"),
-        ("y ~ s(x, k=20)", "smooths are not supported"),
-        ("y ~ ar1(t, by=g)", "serial correlation is not supported"),
         ("y | weights(w) + cens(c) + trunc(lb=1) ~ x", r"weights\(\) is not supported"),
         ("Surv(time, event) ~ x", r"Surv\(\)"),
-        ("y ~ x; sigma ~ z + (1 | g)", "submodel"),
         ("y ~ logit(x)", r"logit\(\) is not supported"),
         ("y ~ I(np.savetxt('file', x))", "is not supported"),
         ("y ~ d$x", r"\$ is not supported"),

@@ -10,13 +10,13 @@ from naismith.analysis import power_scaling, sensitivity
 from naismith.config.study import Wording
 from naismith.reporting.findings import comparison
 from naismith.reporting.findings import sensitivity as priors
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.reporting.tables import estimates
 
 STATED = {"mean": 3.0, "median": 3.0, "sd": 1.0, "lower": 1.0, "upper": 5.0}
 
 
-def subject(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(), scaled=()):
+def view(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(), scaled=()):
     """Models a and b, with one grid point. `factors` are the stated Bayes factor and that there."""
     summary = pd.DataFrame([stated | {"mcse_interval": 1e-3, "mcse_median": 0.01}], ["x"])
     effects = {"x": {"column": "x", "level": ""}}
@@ -43,7 +43,7 @@ def subject(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(
         "power_scaling": pd.DataFrame(scaled, columns=power_scaling.COLUMNS),
     }
     study = SimpleNamespace(models=models, record={"used_rows": rows}, table=tables.get)
-    return Subject(study, Wording(), 0.95, pd.DataFrame(), {}, False, [])
+    return StudyView(study, Wording(), 0.95, pd.DataFrame(), {}, False, [])
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,13 @@ def subject(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(
     [(100, 3, "clearly better"), (99, 3, "not beyond doubt"), (35, 1, "With only 35 rows")],
 )
 def test_few_rows_never_make_a_model_clearly_better(rows, se, words):
-    (found,) = comparison.prediction(subject(rows, se=se))
+    (found,) = comparison.prediction(view(rows, se=se))
     assert words in found.text and ("clearly" in found.text) == (rows >= 100)
 
 
 @pytest.mark.parametrize("se", [0, 0.004, 0.049])
 def test_no_standard_error_is_printed_as_zero(se):
-    study = subject(gap=0.01, se=se)
+    study = view(gap=0.01, se=se)
     (found,) = comparison.prediction(study)
     assert "± 0.0" not in found.text and "under 0.1" in found.text
     assert (r"0\.1" in estimates.comparison(study)) == (se > 0)
@@ -78,13 +78,13 @@ def test_no_standard_error_is_printed_as_zero(se):
     ids=str,
 )
 def test_a_move_is_a_caution_and_a_drift_is_not(keys, kind):
-    (found,) = priors.sensitivity(subject(**keys))
+    (found,) = priors.sensitivity(view(**keys))
     assert found.kind == kind
 
 
 def test_a_conflict_is_named_under_any_model():
     scaled = [("b", "x", 0.5, 0.5, power_scaling.CONFLICT, 9.0, 8.0, 10.0)]
-    found, _ = priors.sensitivity(subject(scaled=scaled))
+    found, _ = priors.sensitivity(view(scaled=scaled))
     assert found.kind == "caution"
     assert "prior for x under the b model conflicts with the data" in found.text
     assert "9.0 (8.0 to 10.0)" in found.text

@@ -1,23 +1,21 @@
 """Turn a formula and a table into a design."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from naismith.arrays import Array
 from naismith.data.columns import Columns
-from naismith.data.design import Design, Effect, refuse_collinearity
-from naismith.data.encoder import Encoder
-from naismith.data.formula.algebra import DOT, Terms, expand
+from naismith.data.design import Design, refuse_collinearity
+from naismith.data.encoder import Encoder, FittedSide
+from naismith.data.formula.algebra import DOT
 from naismith.data.formula.expression import Expression, Reading, Scope
-from naismith.data.formula.factors import LEVEL_FUNCTIONS
 from naismith.data.formula.matrix import ModelMatrix
 from naismith.data.formula.parser import parse_formula
 from naismith.data.formula.response import LeftSide
+from naismith.data.formula.right_side import RightSide, column_of
 from naismith.data.formula.support import refuse_unsupported
 from naismith.data.formula.tree import Call, Name, Node, names_in, walk
-from naismith.data.terms import LatentTerm, latent_terms
 from naismith.errors import InputError
 
 
@@ -25,41 +23,49 @@ class Formula:
     """Parsed and checked as far as it can be without data."""
 
     def __init__(self, text: str, se: str | None = None, neighbors: str | None = None) -> None:
-        main, *self._submodels = parse_formula(text)
-        self.left, self._right = LeftSide.parse(main.left, se), main.right
-        self.neighbors = neighbors
+        main, *submodels = parse_formula(text)
+        self.left, self.neighbors = LeftSide.parse(main.left, se), neighbors
+        refuse_unsupported(self.left)
+        self._rights = {"": main.right}
+        for equation in submodels:
+            if not isinstance(equation.left, Name) or equation.left.name in self._rights:
+                raise InputError(
+                    f"a submodel names a parameter once, as in `; sigma ~ x`, not {equation.left}"
+                )
+            self._rights[equation.left.name] = equation.right
         self._left_columns = names_in(self.left.outcome, *self.left.modifiers.values())
-        self.has_dot = DOT in walk(self._right)
+        self.has_dot = DOT in walk(*self._rights.values())
         if not self.has_dot:
-            latent_terms(self._expanded([]))
-        named = dict.fromkeys(self._left_columns + names_in(self._right))
+            self._sides([])
+        named = dict.fromkeys(self._left_columns + names_in(*self._rights.values()))
         self.columns = [name for name in named if name != DOT.name]
 
     def on(self, columns: Columns) -> "ModelFrame":
         """As in R, a function of a whole column sees every row that passed the filter."""
         taken = {place for name in self._left_columns for place in columns.places(name)}
         others = [name for k, name in enumerate(columns.headers) if name and k not in taken]
-        terms, scope = self._expanded(others), Scope(columns)
-        latent, used = latent_terms(terms), {node for term in terms.fixed for node in term}
+        sides, scope = self._sides(others), Scope(columns)
         readings: list[tuple[Node, Reading]] = [(self.left.outcome, self.left.reading)]
-        readings += [(node, Expression.term) for node in terms.variables if node in used]
-        readings += [(node, Expression.numbers) for node in _offsets(terms)]
-        readings += [(node, term.reading) for term in latent for node in term.arguments]
+        readings += [reading for side in sides for reading in side.readings]
         readings += [(node, Expression.numbers) for node in [self.left.known] if node]
         gaps = np.zeros(len(columns.rows), bool)
         for node, reading in readings:
             gaps |= scope.gaps(node, reading)
-        for node in set(terms.variables) - used:
+        for node in (node for side in sides for node in side.removed):
             reading = Expression.factor if isinstance(node, Name) else Expression.term
             gaps |= scope.on(columns).gaps(node, reading)
-        return ModelFrame(self, terms, latent, scope, gaps)
+        return ModelFrame(self, sides, scope, gaps)
 
-    def _expanded(self, dot: list[str]) -> Terms:
-        terms = expand(self._right, dot)
-        refuse_unsupported(self.left, terms, self._submodels)
-        if any(self.left.outcome in term for term in terms.fixed):
+    def _sides(self, dot: list[str]) -> list[RightSide]:
+        sides = [RightSide.parse(name, right, dot) for name, right in self._rights.items()]
+        if any(
+            self.left.outcome == node
+            for side in sides
+            for node, _ in side.readings
+            if node not in side.offsets
+        ):
             raise InputError(f"{str(self.left.outcome)!r} is on both sides of the formula")
-        return terms
+        return sides
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,7 @@ class ModelFrame:
     """A formula evaluated on the rows that passed the filter, before any is left out."""
 
     formula: Formula
-    terms: Terms
-    latent: list[LatentTerm]
+    sides: list[RightSide]  # the response's, and then each submodel's
     scope: Scope
     gaps: Array
 
@@ -83,60 +88,25 @@ class ModelFrame:
 
     def has_levels_of(self, name: str) -> bool:
         """Whether the column is the response, or a function makes a factor of it."""
-        calls = (node for node in self.terms.variables if isinstance(node, Call))
-        return self.formula.left.outcome == Name(name) or name in map(_column_of, calls)
+        calls = (node for side in self.sides for node, _ in side.readings if isinstance(node, Call))
+        return self.formula.left.outcome == Name(name) or name in map(column_of, calls)
 
     def build(self, columns: Columns, labels: Array) -> tuple[Design, Encoder]:
         """On the rows that the study keeps."""
         left, scope = self.formula.left, Scope(columns, self.scope.frozen, self.scope.read)
-        matrix = ModelMatrix(self.terms, scope.on(columns))
-        built = [term.build(scope.on(columns), self.formula.neighbors) for term in self.latent]
-        locators = [locate for _, locate in built]
-        encoder = Encoder(scope, matrix, _offsets(self.terms), left.known, locators)
-        predictors = encoder.encode(columns)
-        y, response = left.read(scope, scope.complete(left.outcome, left.reading))
-        structures = tuple(structure for structure, _ in built)
-        fields = vars(predictors).copy()
-        if left.known is None:
-            fields["known"] = np.ones(len(y))
+        structures, sides = [], []
+        for side in self.sides:
+            matrix = ModelMatrix(side.terms, scope.on(columns))
+            built = [term.build(scope.on(columns), self.formula.neighbors) for term in side.latent]
+            structures += [structure for structure, _ in built]
+            sides.append(FittedSide(side, matrix, [locate for _, locate in built]))
+        response = left.read(scope, scope.complete(left.outcome, left.reading))
+        encoder = Encoder(scope, sides, response, left.known)
         design = Design(
-            **fields,
-            y=y,
+            **vars(replace(encoder.encode(columns), response=response)),
             labels=labels,
-            response=response,
-            effects=self._effects(matrix),
-            structures=structures,
+            effects=tuple(effect for side in sides for effect in side.written.effects(side.matrix)),
+            structures=tuple(structures),
         )
         refuse_collinearity(design)
         return design, encoder
-
-    def _effects(self, matrix: ModelMatrix) -> tuple[Effect, ...]:
-        terms = [*self.terms.fixed, self.terms.offsets, *(term.arguments for term in self.latent)]
-        uses = Counter(name for term in terms for name in names_in(*term))
-        simple = {}
-        for variable in matrix.variables:
-            column = _column_of(variable.node)
-            if column is None or uses[column] > 1 or (variable.node,) not in self.terms.fixed:
-                continue
-            names = variable.names(is_reduced=variable.spans_intercept)
-            if not variable.labels or variable.is_boolean:
-                simple[names[0]] = Effect(column)
-            elif variable.contrasts == "treatment":
-                baseline, *levels = variable.labels
-                for name, level in zip(names, levels, strict=True):
-                    simple[name] = Effect(column, level, baseline)
-        return tuple(simple.get(name, Effect()) for name in matrix.names)
-
-
-def _offsets(terms: Terms) -> list[Node]:
-    for call in terms.offsets:
-        if len(call.arguments) != 1 or call.options:
-            raise InputError("offset() takes one column or expression")
-    return [call.arguments[0] for call in terms.offsets]
-
-
-def _column_of(node: Node) -> str | None:
-    """The column that the node is, or whose levels it has."""
-    while isinstance(node, Call) and node.name in LEVEL_FUNCTIONS and node.arguments:
-        node = node.arguments[0]
-    return node.name if isinstance(node, Name) else None

@@ -33,8 +33,8 @@ class LeftSide:
         modifiers = {call.name.removeprefix("resp_"): call for call in calls}
         if len(modifiers) < len(calls):
             raise InputError("the response has the same modifier twice")
-        if se:
-            modifiers.setdefault("se", Call("se", (Name(se),)))
+        if se and modifiers.setdefault("se", Call("se", (Name(se),))).arguments != (Name(se),):
+            raise InputError("the formula has se(), so the model takes no other `se`")
         if {"se", "trials"} <= set(modifiers):
             raise InputError("`se` is for continuous responses, not for successes in trials")
         for name in {"se", "trials"} & set(modifiers):
@@ -58,13 +58,13 @@ class LeftSide:
                 return outcome.levels()
         return outcome.vector()
 
-    def read(self, scope: Scope, reading: Vector) -> tuple[Array, Response]:
+    def read(self, scope: Scope, reading: Vector) -> Response:
         name, columns = str(self.outcome), tuple(scope.columns_in(self.outcome))
         if not np.ndim(reading.gaps):
             raise InputError("the response names no column")
-        response = Response(
-            name, columns, None, "trials" in self.modifiers, has_se="se" in self.modifiers
-        )
+        known = scope.numbers(self.known) if self.known else np.ones(len(scope.columns.rows))
+        has_trials, has_se = "trials" in self.modifiers, "se" in self.modifiers
+        response = Response(name, columns, np.empty(0), known, has_trials=has_trials, has_se=has_se)
         if isinstance(reading, Factor):
             factor = reading.as_fitted(name)
             if len(levels := factor.levels) != 2:
@@ -72,10 +72,10 @@ class LeftSide:
                     f"the response {name!r} must hold numbers or two labels, but it has "
                     f"{len(levels):,}: {listed(map(repr, levels))}"
                 )
-            return factor.codes.astype(float), replace(response, outcomes=levels)
+            return replace(response, values=factor.codes.astype(float), outcomes=levels)
         if len(columns) == 1 and not response.has_trials:
             response = replace(response, log_jacobian=self._log_jacobian(scope, columns[0]))
-        return np.array(reading.values), response
+        return replace(response, values=np.array(reading.values))
 
     def _log_jacobian(self, scope: Scope, name: str) -> Array | None:
         if isinstance(self.outcome, Name):

@@ -1,23 +1,29 @@
-"""What the families with a location and a scale share. `given` starts with that scale."""
+"""What the families with a location and a scale share."""
 
 from abc import abstractmethod
 
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.data.design import Design
+from naismith.data.design import Design, Moments, Response
 from naismith.errors import InputError, rows_listed
-from naismith.model.families.base import Family
+from naismith.model.families.base import SIGMA, Family
 
 
 class Continuous(Family):
+    """The scale is the first parameter or, where there is no σ, the rows' known errors."""
+
     checks = (
         *("median", "iqr", "min", "max"),
         *("residual_skew", "residual_tails", "spread_trend", "curvature"),
     )
 
     @abstractmethod
-    def standard_quantile(self, level: Array, *shape: Array) -> Array: ...
+    def standard_quantile(self, level: Array, *theta: Array) -> Array:
+        """Of the errors, at a scale of 1."""
+
+    def error_scale(self, response: Response, *theta: Array) -> Array:
+        return theta[0] if SIGMA in self.parameters else response.known
 
     def prepared(self, design: Design) -> Design:
         response = design.response
@@ -30,21 +36,31 @@ class Continuous(Family):
             )
         return design
 
+    def spread(self, design: Design) -> float:
+        """Values can agree by chance more closely than their known errors would have them."""
+        noise = 0.0 if SIGMA in self.parameters else Moments.of(design.known).root_mean_square
+        return max(Moments.of(self.working_response(design)).sd, noise)
+
     def working_response(self, design: Design) -> Array:
         return design.y - design.offset
 
     def centre(self, design: Design) -> float:
         return float(np.mean(design.y - design.offset))
 
-    def expected(self, eta: Array, known: Array) -> Array:
+    def mean(self, response: Response, eta: Array, *theta: Array) -> Array:
         return eta
 
-    def information(self, y: Array, eta: Array, *given: Array) -> Array:
-        return self.weight(y, eta, *given) / given[0] ** 2
+    def information(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return self.weight(response, eta, *theta) / self.error_scale(response, *theta) ** 2
 
-    def precisions(self, rng: np.random.Generator, y: Array, eta: Array, *given: Array) -> Array:
+    def precisions(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
         """A draw of each row's precision, given which its error is Normal."""
-        return self.information(y, eta, *given)
+        return self.information(response, eta, *theta)
 
-    def noise_variance(self, eta: Array, *given: Array) -> Array:
-        return np.broadcast_to(given[0] ** 2, eta.shape)
+    def noise_variance(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return np.broadcast_to(self.error_scale(response, *theta) ** 2, eta.shape)
+
+    def check_curves(self, response: Response) -> tuple[str, ...]:
+        return ("quantiles",)

@@ -1,46 +1,40 @@
 """Poisson and negative binomial counts, under the log link."""
 
 import math
+from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from naismith.arrays import Array
 from naismith.config.priors import PriorSpec
-from naismith.data.design import Design
+from naismith.data.design import Design, Response
 from naismith.errors import InputError
-from naismith.model.compiled import inlined
-from naismith.model.exponential import exp
-from naismith.model.families.base import Hyperparameter
-from naismith.model.families.discrete import Discrete, refuse_non_counts
+from naismith.model.families.discrete import Discrete, refuse_non_counts, statsmodels_glm
+from naismith.model.links import LOG
+from naismith.model.parameters import Hyperparameter
+from naismith.numerics.compiled import generic
+from naismith.numerics.elementary import exp, log1p, log_rising
 
 _LARGEST_LOG_MEAN = 40.0  # NumPy cannot simulate a Poisson count much beyond e to this power
-_TABLED = 32
 
 
 class Poisson(Discrete):
     title = "a Poisson response and the log link"
     equation = r"y_i \sim \mathrm{Poisson}(\mu_i), \quad \log \mu_i = \eta_i"
-    link = "log"
-    classical = "Poisson"
+    link = LOG
     if_overdispersed = "Use the negative binomial family."
     row_work = 20
     checks = ("mean", "max", "zeros", "dispersion", "calibration")
+    skew: Any = staticmethod(np.ones_like)
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        total = 0.0
-        for i in range(len(y)):
-            total += y[i] * eta[i] - exp(eta[i])
-        return total
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return y * eta - exp(eta)
 
-    @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-        for i in range(len(y)):
-            out[i] = y[i] - exp(eta[i])
-
-    def constant(self, y: Array, known: Array) -> float:
-        return -float(special.gammaln(y + 1).sum())
+    def log_base_measure(self, response: Response) -> Array:
+        return -special.gammaln(response.values + 1)
 
     def prepared(self, design: Design) -> Design:
         response = design.response
@@ -59,88 +53,92 @@ class Poisson(Discrete):
     def effective_rows(self, design: Design) -> float:
         return float(np.count_nonzero(design.y))
 
-    def expected(self, eta: Array, known: Array) -> Array:
+    def mean(self, response: Response, eta: Array, *theta: Array) -> Array:
         return _mean(eta)
 
-    def variance(self, eta: Array, *given: Array) -> Array:
+    def variance(self, response: Response, eta: Array, *theta: Array) -> Array:
         return _mean(eta)
 
-    def information(self, y: Array, eta: Array, *given: Array) -> Array:
-        return _mean(eta) ** 2 / self.variance(eta, *given)
+    def information(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return _mean(eta) ** 2 / self.variance(response, eta, *theta)
 
-    def noise_variance(self, eta: Array, *given: Array) -> Array:
+    def noise_variance(self, response: Response, eta: Array, *theta: Array) -> Array:
         """The lognormal approximation (Nakagawa, Johnson and Schielzeth 2017)."""
-        return np.log1p(self.variance(eta, *given) / _mean(eta) ** 2)
+        return np.log1p(1 / self.information(response, eta, *theta))
 
-    def log_likelihood(self, y: Array, eta: Array, *given: Array) -> Array:
-        return y * eta - _mean(eta) - special.gammaln(y + 1)
+    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return special.gammaincc(response.values + 1, _mean(eta))
 
-    def cdf(self, y: Array, eta: Array, *given: Array) -> Array:
-        return special.gammaincc(y + 1, _mean(eta))
-
-    def simulate(self, rng: np.random.Generator, eta: Array, *given: Array) -> Array:
+    def simulate(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
         return rng.poisson(np.exp(np.fmin(eta, _LARGEST_LOG_MEAN))).astype(float)
 
-    def _ends(self, y: Array, *given: Array) -> tuple[Array, Array]:
-        return y == 0, y < 0
+    def open_ends(self, response: Response) -> tuple[Array, Array]:
+        return response.values == 0, response.values < 0
 
-    def score(self, y: Array, eta: Array, *given: Array) -> Array:
-        return (y - _mean(eta)) * _mean(eta) / self.variance(eta, *given)
+    def check_curves(self, response: Response) -> tuple[str, ...]:
+        return ("frequencies",)
+
+    def glm(
+        self, response: Response, x: Array, offset: Array, fixed: dict[str, float]
+    ) -> tuple[Any, dict[str, float]]:
+        return statsmodels_glm(response.values, x, offset, "Poisson").fit(), {}
 
 
 class NegativeBinomial(Poisson):
     title = "a negative binomial response and the log link"
     equation = r"y_i \sim \mathrm{NegBin}(\mu_i, \phi), \quad \log \mu_i = \eta_i"
-    classical = "NegativeBinomial"
     if_overdispersed = ""
     row_work = 200
-    hyperparameters = (
+    skew = None
+    parameters = (
         Hyperparameter(
-            "dispersion", {"dispersion": 1.0}, lambda _: PriorSpec("lognormal", (1.5, 2)), start=3.0
+            "dispersion",
+            {"dispersion": 1.0},
+            lambda _: PriorSpec("lognormal", (1.5, 2)),
+            start=3.0,
+            link=LOG,
         ),
     )
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        shape, total = hyper[0], 0.0
-        rising = np.zeros(_TABLED)
-        for k in range(1, _TABLED):
-            rising[k] = rising[k - 1] + math.log1p((k - 1) / shape)
-        for i in range(len(y)):
-            total += rising[int(y[i])] if y[i] < _TABLED else _log_rising(y[i], shape)
-            total += y[i] * eta[i] - (y[i] + shape) * math.log1p(exp(eta[i]) / shape)
-        return total
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        (shape,) = theta
+        return log_rising(y, shape) + y * eta - (y + shape) * log1p(exp(eta) * (1 / shape))
 
-    @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-        shape = hyper[0]
-        for i in range(len(y)):
-            mean = exp(eta[i])
-            out[i] = (y[i] - mean) / (1 + mean / shape)
+    def variance(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return _mean(eta) * (1 + _mean(eta) / theta[0])
 
-    def variance(self, eta: Array, *given: Array) -> Array:
-        return _mean(eta) * (1 + _mean(eta) / given[0])
+    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return special.betainc(theta[0], response.values + 1, 1 / (1 + _mean(eta) / theta[0]))
 
-    def log_likelihood(self, y: Array, eta: Array, *given: Array) -> Array:
-        (shape,) = given
-        choices = -np.log(y + shape) - special.betaln(shape, y + 1)
-        return choices + y * (eta - np.log(shape)) - (y + shape) * np.log1p(_mean(eta) / shape)
+    def simulate(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        factor = rng.gamma(theta[0], 1 / theta[0], eta.shape)
+        return super().simulate(rng, response, eta + np.log(factor + 1e-300))
 
-    def cdf(self, y: Array, eta: Array, *given: Array) -> Array:
-        return special.betaincc(y + 1, given[0], 1 / (1 + given[0] / _mean(eta)))
-
-    def simulate(self, rng: np.random.Generator, eta: Array, *given: Array) -> Array:
-        factor = rng.gamma(given[0], 1 / given[0], eta.shape)
-        return super().simulate(rng, eta + np.log(factor + 1e-300))
+    def glm(
+        self, response: Response, x: Array, offset: Array, fixed: dict[str, float]
+    ) -> tuple[Any, dict[str, float]]:
+        """The coefficients and the dispersion in turn, as they are orthogonal."""
+        (result, _), shape = super().glm(response, x, offset, fixed), np.inf
+        for _ in range(25):
+            previous, eta = shape, np.log(result.mu)
+            best = optimize.minimize_scalar(
+                lambda t, eta=eta: -self.log_likelihood(response, eta, np.exp(t)).sum(),
+                bounds=(-14, 14),
+            )
+            shape = fixed.get("dispersion", np.exp(best.x))
+            model = statsmodels_glm(response.values, x, offset, "NegativeBinomial", alpha=1 / shape)
+            result = model.fit(result.params)
+            if abs(np.log(shape) - np.log(previous)) < 1e-4:
+                break
+        return result, {"dispersion": shape}
 
 
 def _mean(eta: Array) -> Array:
+    """Bounded, so that its square stays finite."""
     return np.exp(np.clip(eta, -300, 300))
-
-
-@inlined
-def _log_rising(y: float, shape: float) -> float:
-    """log Γ(y + shape) / (Γ(shape) shape^y). Stirling's series keeps a large shape's digits."""
-    if shape < 1e4:
-        return math.lgamma(y + shape) - math.lgamma(shape) - y * math.log(shape)
-    return (y + shape - 0.5) * math.log1p(y / shape) - y + (1 / (y + shape) - 1 / shape) / 12

@@ -1,74 +1,64 @@
 """Normal errors, of one unknown size or of a known size for each row."""
 
-import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
 
 from naismith.arrays import Array
-from naismith.model.families.base import SIGMA, Hyperparameter
+from naismith.data.design import Response
+from naismith.model.families.base import SIGMA
 from naismith.model.families.continuous import Continuous
+from naismith.model.parameters import Hyperparameter
+from naismith.numerics.compiled import generic
+from naismith.numerics.elementary import LOG_ROOT_2PI, log
 
-LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+
+@generic
+def normal_log_density(error: Any, sd: Any) -> Any:
+    z = error * (1 / sd)
+    return -(LOG_ROOT_2PI + log(sd)) - 0.5 * z * z
 
 
 class Normal(Continuous):
     title = "Normal errors"
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, \sigma)"
-    hyperparameters: tuple[Hyperparameter, ...] = (SIGMA,)
+    parameters: tuple[Hyperparameter, ...] = (SIGMA,)
     is_gaussian = True
-    gibbs: Literal["precisions"] | None = "precisions"
+    scale: Hyperparameter | None = SIGMA
+    augmentation: Literal["precisions"] | None = "precisions"
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        sigma, squares = hyper[0], 0.0
-        for i in range(len(y)):
-            squares += (y[i] - eta[i]) ** 2
-        return -len(y) * (LOG_ROOT_2PI + math.log(sigma)) - 0.5 * squares / sigma**2
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return normal_log_density(y - eta, theta[0])
 
-    @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-        precision = 1 / hyper[0] ** 2
-        for i in range(len(y)):
-            out[i] = (y[i] - eta[i]) * precision
+    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return special.ndtr((response.values - eta) / self.error_scale(response, *theta))
 
-    def log_likelihood(self, y: Array, eta: Array, *given: Array) -> Array:
-        (sigma,) = given
-        return -LOG_ROOT_2PI - np.log(sigma) - 0.5 * ((y - eta) / sigma) ** 2
-
-    def cdf(self, y: Array, eta: Array, *given: Array) -> Array:
-        return special.ndtr((y - eta) / given[0])
-
-    def standard_quantile(self, level: Array, *shape: Array) -> Array:
+    def standard_quantile(self, level: Array, *theta: Array) -> Array:
         return special.ndtri(level)
 
-    def simulate(self, rng: np.random.Generator, eta: Array, *given: Array) -> Array:
-        return eta + given[0] * rng.standard_normal(eta.shape)
+    def simulate(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        return eta + self.error_scale(response, *theta) * rng.standard_normal(eta.shape)
 
-    def blurred(self, y: Array, mean: Array, variance: Array, *given: Array) -> tuple[Array, Array]:
-        sd = np.sqrt(variance + given[0] ** 2)
-        return self.log_likelihood(y, mean, sd), self.cdf(y, mean, sd)
+    def marginal_predictive(
+        self, response: Response, mean: Array, variance: Array, *theta: Array
+    ) -> tuple[Array, Array]:
+        error = response.values - mean
+        sd = np.sqrt(variance + self.error_scale(response, *theta) ** 2)
+        return normal_log_density(error, sd), special.ndtr(error / sd)
 
 
 class MeasuredNormal(Normal):
     title = "Normal errors of known size"
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, s_i)"
-    hyperparameters = ()
-    uses_known = True
-    gibbs = None
+    parameters = ()
+    scale = augmentation = None
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        squares = 0.0
-        for i in range(len(y)):
-            squares += ((y[i] - eta[i]) / known[i]) ** 2
-        return -0.5 * squares
-
-    @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-        for i in range(len(y)):
-            out[i] = (y[i] - eta[i]) / known[i] ** 2
-
-    def constant(self, y: Array, known: Array) -> float:
-        return -float(np.log(known).sum()) - len(y) * LOG_ROOT_2PI
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return normal_log_density(y - eta, known)

@@ -1,31 +1,36 @@
 """Student-t errors, and Cauchy errors as their case of one degree of freedom."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
 
 from naismith.arrays import Array
 from naismith.config.priors import FIXED, PriorSpec
-from naismith.model.compiled import inlined
-from naismith.model.families.base import SIGMA, Hyperparameter
+from naismith.data.design import Response
+from naismith.model.families.base import SIGMA
 from naismith.model.families.continuous import Continuous
-from naismith.model.families.normal import Normal
+from naismith.model.families.normal import normal_log_density
+from naismith.model.parameters import Hyperparameter
+from naismith.numerics.compiled import generic, inlined
+from naismith.numerics.elementary import LOG_ROOT_2PI, log, log1p, log_rising
 
 _CHUNK, _LEAST_NODES, _MOST_NODES = 256, 40, 400
-# Beyond this, 1 + e²/ν and differences of log-gammas lose the digits that matter.
-_LARGE_NU = 1e5
+_LARGE_NU = 1e5  # beyond this, 1 + e²/ν loses the digits that matter
+_LOG_PI = math.log(math.pi)
 
 
-@inlined
-def log_peak(nu: float) -> float:
+@generic
+def log_peak(nu: Any) -> Any:
     """The log density of a standard t at zero."""
-    if nu == 1:
-        return -math.log(math.pi)
-    if nu > _LARGE_NU:
-        return -0.5 * math.log(2 * math.pi) - 0.25 / nu
-    return math.lgamma(0.5 * (nu + 1)) - math.lgamma(0.5 * nu) - 0.5 * math.log(nu * math.pi)
+    return log_rising(0.5, 0.5 * nu) - LOG_ROOT_2PI
+
+
+@generic
+def t_log_density(error: Any, scale: Any, nu: Any) -> Any:
+    falloff = log1p(error * error * (1 / (nu * scale * scale)))
+    return log_peak(nu) - log(scale) - 0.5 * (nu + 1) * falloff
 
 
 @inlined
@@ -49,70 +54,66 @@ def log_falloff(y: Array, eta: Array, sigma: float, nu: float) -> float:
     return -0.5 * (nu + 1) * total
 
 
-@inlined
-def _score(residual: float, sigma: float, nu: float) -> float:
-    return (nu + 1) * residual / (nu * sigma**2 + residual**2)
-
-
 _NU = Hyperparameter("nu", {"nu": 1.0}, lambda _: PriorSpec("gamma", (2, 0.1)), 1.0, start=4.0)
 _ONE = Hyperparameter("nu", {}, lambda _: PriorSpec(FIXED, (1.0,)), start=1.0)
 
 
 class StudentT(Continuous):
+    """ν is the last parameter."""
+
     title = "Student-t errors"
     equation = r"y_i \sim \text{Student-t}(\nu, \eta_i, \sigma)"
-    hyperparameters: tuple[Hyperparameter, ...] = (SIGMA, _NU)
-    heavy_tailed = True
-    gibbs: Literal["precisions"] | None = "precisions"
+    parameters: tuple[Hyperparameter, ...] = (SIGMA, _NU)
+    scale: Hyperparameter | None = SIGMA
+    tail = _NU
+    augmentation: Literal["precisions"] | None = "precisions"
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        sigma, nu = hyper[0], hyper[1]
-        return len(y) * (log_peak(nu) - math.log(sigma)) + log_falloff(y, eta, sigma, nu)
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return t_log_density(y - eta, theta[0], theta[1])
 
     @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
+    def _fused_sum(data: Array, eta: Array, hyper: Array) -> float:
         sigma, nu = hyper[0], hyper[1]
-        for i in range(len(y)):
-            out[i] = _score(y[i] - eta[i], sigma, nu)
+        peak = -_LOG_PI if nu == 1 else log_peak(nu)
+        return len(eta) * (peak - math.log(sigma)) + log_falloff(data[0], eta, sigma, nu)
 
-    def log_likelihood(self, y: Array, eta: Array, *given: Array) -> Array:
-        sigma, nu = given
-        peak = -special.betaln(0.5 * nu, 0.5) - np.log(np.sqrt(nu) * sigma)
-        return peak - 0.5 * (nu + 1) * np.log1p((y - eta) ** 2 / (nu * sigma**2))
+    fused_sum: Any = _fused_sum
 
-    def cdf(self, y: Array, eta: Array, *given: Array) -> Array:
-        sigma, nu = given
-        return special.stdtr(nu, (y - eta) / sigma)
+    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return special.stdtr(theta[-1], self._standardised(response, eta, *theta))
 
-    def standard_quantile(self, level: Array, *shape: Array) -> Array:
-        return special.stdtrit(shape[0], level)
+    def standard_quantile(self, level: Array, *theta: Array) -> Array:
+        return special.stdtrit(theta[-1], level)
 
-    def simulate(self, rng: np.random.Generator, eta: Array, *given: Array) -> Array:
-        sigma, nu = given
-        return eta + sigma * rng.standard_t(nu, eta.shape)
+    def simulate(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        return eta + self.error_scale(response, *theta) * rng.standard_t(theta[-1], eta.shape)
 
-    def weight(self, y: Array, eta: Array, *given: Array) -> Array:
-        sigma, nu = given
-        return (nu + 1) / (nu + ((y - eta) / sigma) ** 2)
+    def weight(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return (theta[-1] + 1) / (theta[-1] + self._standardised(response, eta, *theta) ** 2)
 
-    def noise_variance(self, eta: Array, *given: Array) -> Array:
+    def noise_variance(self, response: Response, eta: Array, *theta: Array) -> Array:
         """Infinite where ν is 2 or less."""
-        sigma, nu = given
         with np.errstate(divide="ignore"):
-            return np.broadcast_to(sigma**2 * nu / np.maximum(nu - 2, 0), eta.shape)
+            inflation = theta[-1] / np.maximum(theta[-1] - 2, 0)
+        return super().noise_variance(response, eta, *theta) * inflation
 
-    def precisions(self, rng: np.random.Generator, y: Array, eta: Array, *given: Array) -> Array:
-        shape = 0.5 * (given[1] + 1)
-        return self.information(y, eta, *given) * rng.gamma(shape, 1 / shape, eta.shape)
+    def precisions(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        shape = 0.5 * (theta[-1] + 1)
+        return self.information(response, eta, *theta) * rng.gamma(shape, 1 / shape, eta.shape)
 
-    def blurred(self, y: Array, mean: Array, variance: Array, *given: Array) -> tuple[Array, Array]:
+    def marginal_predictive(
+        self, response: Response, mean: Array, variance: Array, *theta: Array
+    ) -> tuple[Array, Array]:
         """A t is a mixture of Normals, so integrate over the log of the mixing precision."""
-        sigma, nu = given
+        error, scale, nu = response.values - mean, self.error_scale(response, *theta), theta[-1]
         # The grid covers the precision's prior, and its posterior for a far-out row.
-        least = np.maximum(
-            self.weight(y, mean, sigma, nu), 1 - (y - mean) ** 2 / (4 * nu * variance)
-        )
+        least = np.maximum(self.weight(response, mean, *theta), 1 - error**2 / (4 * nu * variance))
         width = np.sqrt(2 / nu)
         reach = 6 * width + 16 / nu
         low, high = np.log(np.minimum(least, 1)) - reach, np.log1p(reach)
@@ -124,39 +125,36 @@ class StudentT(Continuous):
         for share in np.linspace(0, 1, nodes):
             log_z = low + share * (high - low)
             log_mass = log_step + nu / 2 * (log_z - np.exp(log_z))
-            normal = Normal().blurred(y, mean, variance, sigma * np.exp(-log_z / 2))
-            log_density = np.logaddexp(log_density, log_mass + normal[0])
-            cdf += np.exp(log_mass) * (normal[1] - 0.5)
+            sd = np.sqrt(variance + (scale * np.exp(-log_z / 2)) ** 2)
+            log_density = np.logaddexp(log_density, log_mass + normal_log_density(error, sd))
+            cdf += np.exp(log_mass) * (special.ndtr(error / sd) - 0.5)
         return log_density, 0.5 + cdf
+
+    def _standardised(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return (response.values - eta) / self.error_scale(response, *theta)
 
 
 class Cauchy(StudentT):
     title = "Cauchy errors"
     equation = r"y_i \sim \mathrm{Cauchy}(\eta_i, \sigma)"
-    hyperparameters = (SIGMA, _ONE)
+    parameters = (SIGMA, _ONE)
+    tail = _ONE
 
 
 class MeasuredT(StudentT):
     title = "Student-t errors of known scale"
     equation = r"y_i \sim \text{Student-t}(\nu, \eta_i, s_i)"
-    hyperparameters = (_NU,)
-    uses_known = True
-    gibbs = None
+    parameters = (_NU,)
+    scale = augmentation = fused_sum = None
 
     @staticmethod
-    def total(y: Array, known: Array, eta: Array, hyper: Array) -> float:
-        return len(y) * log_peak(hyper[0]) + log_falloff(y / known, eta / known, 1.0, hyper[0])
-
-    @staticmethod
-    def scores(y: Array, known: Array, eta: Array, hyper: Array, out: Array) -> None:
-        for i in range(len(y)):
-            out[i] = _score(y[i] - eta[i], known[i], hyper[0])
-
-    def constant(self, y: Array, known: Array) -> float:
-        return -float(np.log(known).sum())
+    @generic
+    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return t_log_density(y - eta, known, theta[0])
 
 
 class MeasuredCauchy(MeasuredT):
     title = "Cauchy errors of known scale"
     equation = r"y_i \sim \mathrm{Cauchy}(\eta_i, s_i)"
-    hyperparameters = (_ONE,)
+    parameters = (_ONE,)
+    tail = _ONE

@@ -18,14 +18,14 @@ from naismith.reporting.figures.canvas import (
     uniformity,
 )
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_DOTS, _MOST_LABELS, _MOST_MODELS = 3000, 6, 6
 
 
-def residuals(subject: Subject, gallery: Gallery) -> Markdown:
-    if not (models := subject.study.passed[:_MOST_MODELS]):
+def residuals(view: StudyView, gallery: Gallery) -> Markdown:
+    if not (models := view.study.passed[:_MOST_MODELS]):
         return Markdown("")
     figure, axes = panels(len(models), across=2, height=2.5)
     for panel, model in zip(axes, models, strict=True):
@@ -39,12 +39,12 @@ def residuals(subject: Subject, gallery: Gallery) -> Markdown:
         dots(panel, flagged[along], flagged["residual"], VERMILION, marker="D", alpha=1)
         panel.margins(0.08)
         _name_rows(panel, flagged[:_MOST_LABELS], along)
-        title = short(model.name) if len(subject.study.models) > 1 else ""
-        name = subject.outcome(model) if model.record["outcomes"] else subject.response(model)
+        title = short(model.name) if len(view.study.models) > 1 else ""
+        name = view.outcome(model) if model.record["outcomes"] else view.response(model)
         xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Rank"
         panel.set(title=title, xlabel=xlabel, ylabel="Residual")
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
-    if subject.study.record["used_rows"] > _MOST_DOTS:
+    if view.study.record["used_rows"] > _MOST_DOTS:
         caption += f" At most {_MOST_DOTS:,} rows of each kind are shown."
     return gallery.add(
         figure, "residuals", caption, "Scatter plots of the residuals, outliers named."
@@ -71,20 +71,20 @@ def _name_rows(panel: Axes, rows: pd.DataFrame, along: str) -> None:
             )
 
 
-def replicates(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def replicates(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     curves = dict(list(model.table("replicates").groupby(["curve", "source"], sort=False)))
     shown = [(curve, source) for curve, source in curves if source != "observed"]
     figure, axes = panels(len(shown) + 1, across=4)
     for panel, (curve, source) in zip(axes, shown, strict=False):
         observed = curves[curve, "observed"].set_index("level")["value"]
         simulated = curves[curve, source].pivot(index="level", columns="replicate", values="value")
-        panel.set(title=f"From the {source}", xlabel=short(subject.response(model), 24))
+        panel.set(title=f"From the {source}", xlabel=short(view.response(model), 24))
         _CURVES[curve](panel, observed, simulated)
     uniformity(axes[-1], model.table("outliers")["pit"].to_numpy(), color=INK)
     axes[-1].set(title="LOO-PIT", xlabel="PIT", ylabel="Excess share below")
     kinds = listed(dict.fromkeys(_CURVE_NAMES[curve] for curve, _ in shown))
     caption = (
-        f"The data (black) over data sets replicated{subject.under(model)} (blue), as {kinds}. "
+        f"The data (black) over data sets replicated{view.under(model)} (blue), as {kinds}. "
         "Last, how far the leave-one-out PIT values are from uniform: a calibrated model stays "
         "in the 95% band."
     )

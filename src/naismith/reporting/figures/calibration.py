@@ -2,13 +2,13 @@
 
 from naismith.reporting.figures.canvas import Gallery, legend, panels, series, short, uniformity
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_PANELS = 8
 
 
-def ranks(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def ranks(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     tests, found = model.table("calibration"), model.table("ranks")
     if tests.empty:
         return Markdown("")
@@ -19,11 +19,11 @@ def ranks(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
         own = found[found["parameter"] == name].groupby("sampler", sort=False)["rank"]
         for index, (sampler, values) in enumerate(own):
             uniformity(panel, values.to_numpy(), not index, label=sampler, **series(index))
-        panel.set(title=short(subject.parameter(model, name), 24), xlabel="Rank")
+        panel.set(title=short(view.parameter(model, name), 24), xlabel="Rank")
     axes[0].set_ylabel("Excess share below")
     legend(figure, axes)
     caption = (
-        f"Calibration{subject.under(model)}: the ECDF of each true value’s rank, less the uniform "
+        f"Calibration{view.under(model)}: the ECDF of each true value’s rank, less the uniform "
         "one. The whole of a correct sampler’s curve stays in the band 95% of the time."
     )
     if len(names) < len(worst):

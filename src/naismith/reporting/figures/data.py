@@ -20,16 +20,16 @@ from naismith.reporting.figures.canvas import (
     short,
 )
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_MODELS = 3
 
 
-def data(subject: Subject, gallery: Gallery) -> Markdown:
-    frame, columns = subject.data, subject.study.record["columns"]
+def data(view: StudyView, gallery: Gallery) -> Markdown:
+    frame, columns = view.data, view.study.record["columns"]
     response, *others = (name for name in frame if columns[name].get("distinct", 0) <= MOST_LEVELS)
-    name, others = subject.axis(response), others[: MOST_COLUMNS - 1]
+    name, others = view.axis(response), others[: MOST_COLUMNS - 1]
     figure, (first, *rest) = panels(1 + len(others))
     heights = frame[response]
     if (
@@ -44,18 +44,18 @@ def data(subject: Subject, gallery: Gallery) -> Markdown:
         first.hist(heights, bins=int(np.clip(2 * len(frame) ** 0.5, 10, 40)), color=GREY)
     first.set(xlabel=short(name), ylabel="Rows")
     if not outcomes:
-        _dates_along(first.xaxis, subject, response)
+        _dates_along(first.xaxis, view, response)
     for panel, column in zip(rest, others, strict=True):
         levels = _commonest(frame[column]) if "levels" in columns[column] else []
         dots(panel, _places(panel, frame[column], levels), heights)
-        panel.set(xlabel=short(subject.axis(column)), ylabel="" if outcomes else short(name, 26))
+        panel.set(xlabel=short(view.axis(column)), ylabel="" if outcomes else short(name, 26))
         if not levels:
-            _dates_along(panel.xaxis, subject, column)
+            _dates_along(panel.xaxis, view, column)
         if outcomes:
             panel.set_yticks(range(len(outcomes)), [short(level, 12) for level in outcomes])
         else:
-            _dates_along(panel.yaxis, subject, response)
-    sampled = len(frame) < subject.study.record["used_rows"]
+            _dates_along(panel.yaxis, view, response)
+    sampled = len(frame) < view.study.record["used_rows"]
     caption = f"The distribution of {name}" + ", and its relation to the other columns" * bool(
         others
     )
@@ -63,24 +63,24 @@ def data(subject: Subject, gallery: Gallery) -> Markdown:
     return gallery.add(figure, "data", caption, f"A histogram and scatter plots of {name}.")
 
 
-def effects(subject: Subject, gallery: Gallery) -> Markdown:
-    leading = subject.leading
+def effects(view: StudyView, gallery: Gallery) -> Markdown:
+    leading = view.leading
     if leading is None or leading.table("effects").empty:
         return Markdown("")
-    models = subject.like(leading)
+    models = view.like(leading)
     columns = list(leading.table("effects").groupby("column", sort=False))
     figure, axes = panels(len(columns), height=2.3, sharey=True)
     for panel, (column, curve) in zip(axes, columns, strict=True):
-        _rows_over(panel, subject, leading, str(column), curve)
+        _rows_over(panel, view, leading, str(column), curve)
         for index, model in enumerate(models[:_MOST_MODELS]):
             own = model.table("effects")
             _band(panel, own[own["column"] == column], model.name, index)
-        panel.set_xlabel(short(subject.axis(str(column))))
+        panel.set_xlabel(short(view.axis(str(column))))
         if curve["category"].eq("").all():
-            _dates_along(panel.xaxis, subject, str(column))
-    axes[0].set_ylabel(short(subject.expectation(leading), 30))
+            _dates_along(panel.xaxis, view, str(column))
+    axes[0].set_ylabel(short(view.expectation(leading), 30))
     legend(figure, axes)
-    caption = f"The expected response along each predictor, with its {subject.interval_name}."
+    caption = f"The expected response along each predictor, with its {view.interval_name}."
     if len(columns) > 1:
         caption += " The other predictors stand at their median or commonest level."
     if leading.record["terms"]:
@@ -88,14 +88,14 @@ def effects(subject: Subject, gallery: Gallery) -> Markdown:
     if leading.record["is_discrete"]:
         caption += " The dots are the data."
     elif len(columns) > 1 or leading.record["terms"]:
-        caption += f" Each dot is a row’s residual{subject.under(leading)}, added to that curve."
+        caption += f" Each dot is a row’s residual{view.under(leading)}, added to that curve."
     return gallery.add(figure, "effects", caption, "Fitted curves with bands, over the data.")
 
 
 def _rows_over(
-    panel: Axes, subject: Subject, model: ModelResults, column: str, curve: pd.DataFrame
+    panel: Axes, view: StudyView, model: ModelResults, column: str, curve: pd.DataFrame
 ) -> None:
-    values = subject.data[column]
+    values = view.data[column]
     levels = list(curve["category"]) if curve["category"].ne("").any() else []
     places = _places(panel, values, levels)
     rows = model.table("outliers").set_index("row").loc[values.index]
@@ -122,8 +122,8 @@ def _band(panel: Axes, curve: pd.DataFrame, name: str, index: int) -> None:
         panel.plot(curve["value"], curve["mean"], label=short(name), **style)
 
 
-def _dates_along(axis: Axis, subject: Subject, column: str) -> None:
-    if subject.is_date(column):
+def _dates_along(axis: Axis, view: StudyView, column: str) -> None:
+    if view.is_date(column):
         name_dates(axis)
 
 

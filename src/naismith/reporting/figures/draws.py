@@ -6,13 +6,13 @@ from matplotlib.axes import Axes
 from naismith.arrays import Array, evenly
 from naismith.reporting.figures.canvas import INK, Gallery, dots, legend, panels, series, short
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject, clearest, free_coefficients, shown_parameters
+from naismith.reporting.study_view import StudyView, clearest, free_coefficients, shown_parameters
 from naismith.results import ModelResults
 
 _SCATTERED, _TRACED, _RANK_BINS, _MOST_TRACES, _MOST_CHAINS = 1500, 300, 20, 4, 6
 
 
-def histograms(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def histograms(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     if not (names := shown_parameters(model)):
         return Markdown("")
     samplers = [run["sampler"] for run in model.record["runs"]]
@@ -24,10 +24,10 @@ def histograms(subject: Subject, model: ModelResults, gallery: Gallery) -> Markd
             density = np.histogram(draws, edges)[0] / draws.size / np.diff(edges)
             look = series(index) if index else {"color": series(0)["color"], "alpha": 0.5, "lw": 0}
             panel.stairs(density, edges, fill=not index, label=sampler, **look)
-        panel.set(xlabel=short(subject.parameter(model, name), 20), yticks=[])
+        panel.set(xlabel=short(view.parameter(model, name), 20), yticks=[])
         panel.spines["left"].set_visible(False)
     legend(figure, axes)
-    caption = f"Posterior histograms{subject.under(model)}, over the central 99.8% of the draws."
+    caption = f"Posterior histograms{view.under(model)}, over the central 99.8% of the draws."
     if len(names) < len(model.record["free"]):
         caption += " Only the clearest coefficients are shown."
     return gallery.add(
@@ -42,32 +42,30 @@ def _edges(draws: Array) -> Array:
     return np.linspace(low, high, 41) if high > low else np.array([low - 0.5, high + 0.5])
 
 
-def joint(subject: Subject, gallery: Gallery) -> Markdown:
+def joint(view: StudyView, gallery: Gallery) -> Markdown:
     """The two clearest coefficients of the leading model, in every run that has both."""
-    if (leading := subject.leading) is None or len(leading.record["free"]) < 2:
+    if (leading := view.leading) is None or len(leading.record["free"]) < 2:
         return Markdown("")
     slopes = [name for name in free_coefficients(leading) if name != "Intercept"]
     x, y = clearest(leading, slopes, 2) if len(slopes) > 1 else leading.record["free"][:2]
     runs = [
         (model, run["sampler"])
-        for model in subject.study.passed
+        for model in view.study.passed
         for run in model.record["runs"]
-        if {x, y} <= set(model.record["free"]) and model in subject.like(leading)
+        if {x, y} <= set(model.record["free"]) and model in view.like(leading)
     ][:6]
     figure, axes = panels(len(runs), height=2.2, sharex=True, sharey=True)
     for panel, (model, sampler) in zip(axes, runs, strict=True):
         draws = model.draws(sampler)
         dots(panel, evenly(draws[x].ravel(), _SCATTERED), evenly(draws[y].ravel(), _SCATTERED))
-        panel.set(
-            title=short(f"{model.name}, {sampler}"), xlabel=short(subject.parameter(model, x))
-        )
-    axes[0].set_ylabel(short(subject.parameter(leading, y), 28))
-    pair = f"{subject.parameter(leading, x)} and {subject.parameter(leading, y)}"
+        panel.set(title=short(f"{model.name}, {sampler}"), xlabel=short(view.parameter(model, x)))
+    axes[0].set_ylabel(short(view.parameter(leading, y), 28))
+    pair = f"{view.parameter(leading, x)} and {view.parameter(leading, y)}"
     caption = f"The joint posterior of the parameters for {pair}: up to {_SCATTERED:,} draws a run."
     return gallery.add(figure, "joint", caption, f"Scatter plots of the draws for {pair}.")
 
 
-def traces(subject: Subject, model: ModelResults, run: dict, gallery: Gallery) -> Markdown:
+def traces(view: StudyView, model: ModelResults, run: dict, gallery: Gallery) -> Markdown:
     mixing = run["mixing"]
     slowest = sorted(mixing, key=lambda name: mixing[name]["ess"] or 0)[:_MOST_TRACES]
     if not (names := [name for name in mixing if name in slowest]):
@@ -75,11 +73,11 @@ def traces(subject: Subject, model: ModelResults, run: dict, gallery: Gallery) -
     figure, axes = panels(2 * len(names), across=max(2, len(names)), height=1.5)
     for name, above, below in zip(names, axes, axes[len(names) :], strict=False):
         _trace_and_ranks(above, below, model.draws(run["sampler"])[name], run["seeds"])
-        above.set_title(short(subject.parameter(model, name), 20))
+        above.set_title(short(view.parameter(model, name), 20))
     legend(figure, axes)
     caption = (
         f"Thinned traces, and histograms of each chain’s ranks, for {run['sampler']}"
-        f"{subject.under(model)}. Chains that agree have flat ranks."
+        f"{view.under(model)}. Chains that agree have flat ranks."
     )
     if len(names) < len(mixing):
         caption += f" These are the {len(names)} parameters that mix most slowly."
@@ -104,8 +102,8 @@ def _trace_and_ranks(above: Axes, below: Axes, draws: Array, seeds: list[int]) -
     below.set(xlabel="Rank", xticks=[0, 0.5, 1], ylim=(0, max(2, below.get_ylim()[1])))
 
 
-def resamples(subject: Subject, gallery: Gallery) -> Markdown:
-    rows, found = subject.study.table("bootstrap"), subject.study.table("resamples")
+def resamples(view: StudyView, gallery: Gallery) -> Markdown:
+    rows, found = view.study.table("bootstrap"), view.study.table("resamples")
     figure, axes = panels(len(rows))
     for panel, row in zip(axes, rows.itertuples(), strict=True):
         panel.hist(found.loc[found["statistic"] == row.statistic, "value"], 40, alpha=0.5)

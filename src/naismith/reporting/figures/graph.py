@@ -9,7 +9,7 @@ from matplotlib.patches import Circle, FancyArrow, Rectangle
 
 from naismith.reporting.figures.canvas import GREY, INK, WIDTH, Gallery, short
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import SYMBOLS, Subject
+from naismith.reporting.study_view import SYMBOLS, StudyView
 from naismith.results import ModelResults
 
 _LETTERS = SYMBOLS | {"dispersion": "φ", "gp.range": "ℓ", "car.mixing": "ψ", "car.rho": "ρ"}
@@ -25,7 +25,7 @@ class _Node:
     kind: str = "free"  # or known, or derived
 
 
-def graph(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def graph(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     """Latent terms stack on the left, and feed the rows' plate on the right."""
     record, terms = model.record, model.record["terms"]
     figure = Figure(figsize=(WIDTH, 1))
@@ -50,7 +50,7 @@ def graph(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
         bottom - 0.85,
         2.5,
         1.35 - bottom,
-        f"{subject.study.record['used_rows']:,} rows",
+        f"{view.study.record['used_rows']:,} rows",
     )
     owned = {name for term in terms for name in term["parameters"]} | set(record["effects"])
     family = [prior["parameter"] for prior in record["priors"] if prior["parameter"] not in owned]

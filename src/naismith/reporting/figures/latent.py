@@ -21,27 +21,27 @@ from naismith.reporting.figures.canvas import (
     short,
 )
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_LEVELS, _MOST_NAMED = 100, 14
 
 
-def terms(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def terms(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     shown, table = [], model.table("latent")
     for k, term in enumerate(model.record["terms"]):
         values, name = table[table["term"] == term["name"]], f"{model.name}-term{k + 1}"
         if term["kind"] == "sites":
-            shown.append(_process(subject, model, term, values, gallery, name))
-        elif term["kind"] == "areas" and set(values["category"]) <= set(subject.outlines):
-            shown.append(maps.choropleths(subject, model, values, gallery, name))
+            shown.append(_process(view, model, term, values, gallery, name))
+        elif term["kind"] == "areas" and set(values["category"]) <= set(view.outlines):
+            shown.append(maps.choropleths(view, model, values, gallery, name))
         else:
-            shown.append(_shrinkage(subject, model, term, values, gallery, name))
+            shown.append(_shrinkage(view, model, term, values, gallery, name))
     return Markdown("\n".join(shown))
 
 
 def _shrinkage(
-    subject: Subject,
+    view: StudyView,
     model: ModelResults,
     term: dict[str, Any],
     values: pd.DataFrame,
@@ -51,7 +51,7 @@ def _shrinkage(
     correlation = model.table("correlations")
     correlation, label = (
         correlation[correlation["term"] == term["name"]],
-        subject.label(term["columns"][-1]),
+        view.label(term["columns"][-1]),
     )
     ordered = values.sort_values("mean")
     rows = ordered.iloc[evenly(np.arange(len(values)), _MOST_LEVELS)]
@@ -73,8 +73,8 @@ def _shrinkage(
     if len(rows) <= _MOST_NAMED:
         name_levels(panel, list(rows["category"]))
     caption = (
-        f"Shrinkage{subject.under(model)}: the effect of each level of {label} with its "
-        f"{subject.interval_name}, beside what its own rows would say, where that is finite."
+        f"Shrinkage{view.under(model)}: the effect of each level of {label} with its "
+        f"{view.interval_name}, beside what its own rows would say, where that is finite."
     )
     if len(rows) < len(values):
         caption += f" These are {len(rows)} of {len(values):,}, evenly spaced in rank."
@@ -90,7 +90,7 @@ def _shrinkage(
 
 
 def _process(
-    subject: Subject,
+    view: StudyView,
     model: ModelResults,
     term: dict[str, Any],
     values: pd.DataFrame,
@@ -98,15 +98,15 @@ def _process(
     name: str,
 ) -> Markdown:
     figure, (left, right) = panels(2, height=2.8)
-    maps.field(subject, term, left, values, "mean", "Effect", is_signed=True)
+    maps.field(view, term, left, values, "mean", "Effect", is_signed=True)
     _variogram(right, model.table("variogram"))
     right.set_xlabel("Distance" + (" (km)" if term["is_global"] else ""))
     source = (
         "the field’s draws" if model.record["is_discrete"] else "the residuals from the other terms"
     )
     caption = (
-        f"The posterior mean of the spatial field{subject.under(model)}, and the fitted variogram "
-        f"with its {subject.interval_name} over the empirical one of {source} (dots)."
+        f"The posterior mean of the spatial field{view.under(model)}, and the fitted variogram "
+        f"with its {view.interval_name} over the empirical one of {source} (dots)."
     )
     return gallery.add(figure, name, caption, "A map of the field, and a rising curve over dots.")
 

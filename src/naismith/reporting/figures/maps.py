@@ -13,14 +13,14 @@ from naismith.arrays import Array, evenly
 from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import BLUE, Gallery, dots, panels, short
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_DOTS, _MOST_CELLS, _MOST_VECTOR_AREAS = 30_000, 1_000_000, 500
 
 
 def field(
-    subject: Subject,
+    view: StudyView,
     term: dict[str, Any],
     panel: Axes,
     rows: pd.DataFrame,
@@ -31,7 +31,7 @@ def field(
     """Cells where the rows form a grid, and dots otherwise. A third coordinate is looked along."""
     x, labels = (
         rows["coordinate_1"].to_numpy(),
-        [short(subject.axis(name)) for name in term["columns"]],
+        [short(view.axis(name)) for name in term["columns"]],
     )
     if len(labels) == 1:
         kept = evenly(x.argsort(), _MOST_DOTS)
@@ -63,29 +63,27 @@ def field(
     panel.figure.colorbar(drawn, ax=panel, shrink=0.8)
 
 
-def predictions(subject: Subject, model: ModelResults, gallery: Gallery) -> Markdown:
+def predictions(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     term = next((term for term in model.record["terms"] if term["kind"] == "sites"), None)
     if term is None or len(rows := model.table("predictions")) < 20:
         return Markdown("")
     is_binary = model.record["link"] == "logit" and not model.record["has_trials"]
-    name = subject.expectation(model) if is_binary else subject.response(model)
+    name = view.expectation(model) if is_binary else view.response(model)
     figure, (left, right) = panels(2, height=3.2)
-    field(subject, term, left, rows, "mean", f"Mean of {name}")
-    field(subject, term, right, rows, "sd", "Its standard deviation")
+    field(view, term, left, rows, "mean", f"Mean of {name}")
+    field(view, term, right, rows, "sd", "Its standard deviation")
     caption = (
-        f"The predicted {name}{subject.under(model)} at the new sites, and its posterior standard "
+        f"The predicted {name}{view.under(model)} at the new sites, and its posterior standard "
         "deviation, which carries the uncertainty of every parameter."
     )
     return gallery.add(figure, f"{model.name}-predictions", caption, "Maps of the mean and the sd.")
 
 
 def choropleths(
-    subject: Subject, model: ModelResults, values: pd.DataFrame, gallery: Gallery, name: str
+    view: StudyView, model: ModelResults, values: pd.DataFrame, gallery: Gallery, name: str
 ) -> Markdown:
-    owner = np.repeat(
-        np.arange(len(values)), [len(subject.outlines[a]) for a in values["category"]]
-    )
-    rings = [ring for area in values["category"] for ring in subject.outlines[area]]
+    owner = np.repeat(np.arange(len(values)), [len(view.outlines[a]) for a in values["category"]])
+    rings = [ring for area in values["category"] for ring in view.outlines[area]]
     corners = np.vstack(rings)
     aspect = 1.0
     if (np.abs(corners) <= [180, 90]).all():
@@ -134,7 +132,7 @@ def choropleths(
             bar.set_ticks(list(ticks), labels=[numbers.plain(tick, 2) for tick in ticks])
             bar.minorticks_off()
     caption = (
-        f"Each area’s {title.lower()}{subject.under(model)}, against the level that the other "
+        f"Each area’s {title.lower()}{view.under(model)}, against the level that the other "
         f"terms give it, and the probability that it exceeds {null}."
     )
     return gallery.add(figure, name, caption, "Two shaded maps of the areas.")

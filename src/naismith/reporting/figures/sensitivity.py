@@ -10,14 +10,14 @@ from naismith.arrays import evenly
 from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import GREY, MARKERS, Gallery, legend, panels, series, short
 from naismith.reporting.markup import Markdown
-from naismith.reporting.subject import Subject, shown_parameters
+from naismith.reporting.study_view import StudyView, shown_parameters
 from naismith.results import ModelResults
 
 _MOST_SETTINGS, _MOST_PARAMETERS = 4, 4
 
 
-def estimates(subject: Subject, gallery: Gallery) -> Markdown:
-    grid, leading = subject.study.table("sensitivity"), subject.leading
+def estimates(view: StudyView, gallery: Gallery) -> Markdown:
+    grid, leading = view.study.table("sensitivity"), view.leading
     names = shown_parameters(leading, _MOST_PARAMETERS) if leading else []
     if leading is None or not names or grid.empty:
         return Markdown("")
@@ -25,21 +25,21 @@ def estimates(subject: Subject, gallery: Gallery) -> Markdown:
     groups = batched(grid["setting"].unique()[:_MOST_SETTINGS], 2 if len(names) > 1 else 4)
     return Markdown(
         "\n".join(
-            _along(subject, leading, names, settings, gallery, f"sensitivity{k}")
+            _along(view, leading, names, settings, gallery, f"sensitivity{k}")
             for k, settings in enumerate(groups, start=1)
         )
     )
 
 
 def _along(
-    subject: Subject,
+    view: StudyView,
     leading: ModelResults,
     names: list[str],
     settings: tuple[str, ...],
     gallery: Gallery,
     file: str,
 ) -> Markdown:
-    grid, models = subject.study.table("sensitivity"), subject.like(leading)
+    grid, models = view.study.table("sensitivity"), view.like(leading)
     across = len(names) if len(names) > 1 else len(settings)
     figure, axes = panels(len(settings) * len(names), across, height=1.6 if across > 1 else 2.2)
     pairs = [(setting, name) for setting in settings for name in names]
@@ -55,21 +55,21 @@ def _along(
                 panel.plot(
                     own["value"], own["mean"], marker=marker, label=short(model.name), **style
                 )
-        panel.set_title(short(subject.parameter(leading, name), 20))
+        panel.set_title(short(view.parameter(leading, name), 20))
         _setting_axis(panel, setting, rows["value"])
     legend(figure, axes)
     caption = (
-        f"Posterior means and {subject.interval_name}s as one prior setting varies."
+        f"Posterior means and {view.interval_name}s as one prior setting varies."
         + " A width above 1 widens the prior." * any(s.endswith(".width") for s in settings)
     )
     return gallery.add(figure, file, caption, "Lines with bands along each prior setting.")
 
 
-def bayes_factors(subject: Subject, gallery: Gallery) -> Markdown:
-    factors = subject.study.table("bayes_factors")
+def bayes_factors(view: StudyView, gallery: Gallery) -> Markdown:
+    factors = view.study.table("bayes_factors")
     if factors.empty:
         return Markdown("")
-    compared = subject.study.table("comparison").query("model in @factors.model")
+    compared = view.study.table("comparison").query("model in @factors.model")
     best = compared.sort_values("log_evidence", ascending=False)["model"].iloc[0]
     settings = list(factors[factors["model"] == best].groupby("setting", sort=False))[:6]
     figure, axes = panels(len(settings), height=2.0, sharey=True)

@@ -11,7 +11,7 @@ from naismith.reporting.findings import (
     sensitivity,
 )
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 _WRITERS = (
     *(effects.effects, latent.terms, comparison.prediction, comparison.evidence),
@@ -27,15 +27,15 @@ _WRITERS = (
 )
 
 
-def findings(subject: Subject) -> list[Finding]:
+def findings(view: StudyView) -> list[Finding]:
     """A model that failed its verdict is named with the reason, and appears in no other finding."""
-    if not subject.study.models:
-        return [*bootstrap.statistics(subject), *adequacy.left_out_rows(subject)]
+    if not view.study.models:
+        return [*bootstrap.statistics(view), *adequacy.left_out_rows(view)]
     failures = [
         Finding(
             "Failed", f"The {model.name} model is kept out of every finding: {problem}.", "failure"
         )
-        for model in subject.study.models.values()
+        for model in view.study.models.values()
         for problem in model.record["problems"]
     ]
-    return failures + [found for write in _WRITERS for found in write(subject)]
+    return failures + [found for write in _WRITERS for found in write(view)]

@@ -7,15 +7,15 @@ from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
 from naismith.reporting.statistics import STATISTICS
-from naismith.reporting.subject import Subject, free_coefficients
+from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.results import ModelResults
 
 NOTABLE_SHIFT = 0.5  # posterior sds
 _SMALL_COUNT = 20
 
 
-def modes(subject: Subject) -> Iterator[Finding]:
-    for model in subject.ranked:
+def modes(view: StudyView) -> Iterator[Finding]:
+    for model in view.ranked:
         found = model.table("modes").drop_duplicates("mode")
         if len(found):
             each = [
@@ -24,55 +24,55 @@ def modes(subject: Subject) -> Iterator[Finding]:
                 for mode in found.itertuples()
             ]
             opening = (
-                f"The posterior{subject.under(model)} has {len(found)} separate modes, "
+                f"The posterior{view.under(model)} has {len(found)} separate modes, "
                 "so a mean or an interval can describe none of them."
             )
             yield Finding("Several answers", " ".join([opening, *each]), "caution")
 
 
-def outliers(subject: Subject) -> Iterator[Finding]:
+def outliers(view: StudyView) -> Iterator[Finding]:
     models = defaultdict(list)  # by what they flag
-    for model in subject.ranked:
+    for model in view.ranked:
         if len(flagged := model.table("outliers").query("outlier")):
             verb = "stands" if len(flagged) == 1 else "stand"
             named = (flagged["label"] != flagged["row"].astype(str)).any()
             rows = listed(flagged["label"]) if named else rows_listed(flagged["row"]).capitalize()
             models[f"{rows} {verb} out"].append(model)
-    sentences = [f"{text}{subject.under(*own)}." for text, own in models.items()]
+    sentences = [f"{text}{view.under(*own)}." for text, own in models.items()]
     if not sentences:
-        if subject.ranked:
+        if view.ranked:
             yield Finding("Outliers", "No row is flagged.")
         return
-    shifts = [found for model in subject.ranked if (found := _largest_shift(subject, model))]
+    shifts = [found for model in view.ranked if (found := _largest_shift(view, model))]
     sentences += [text for text, _ in shifts]
     matters = any(size > NOTABLE_SHIFT for _, size in shifts)
     yield Finding("Outliers", " ".join(sentences), "caution" if matters else "note")
 
 
-def _largest_shift(subject: Subject, model: ModelResults) -> tuple[str, float] | None:
-    table = subject.study.table("without_outliers")
+def _largest_shift(view: StudyView, model: ModelResults) -> tuple[str, float] | None:
+    table = view.study.table("without_outliers")
     rows = table[(table["model"] == model.name) & table["parameter"].isin(free_coefficients(model))]
     if rows.empty:
         return None
     sizes = rows.set_index("parameter")["shift_in_sds"].abs()
-    name = subject.parameter(model, str(sizes.idxmax()))
+    name = view.parameter(model, str(sizes.idxmax()))
     left_out = numbers.counted(int(rows["rows_left_out"].iloc[0]), "row")
     text = (
-        f"Leaving out the {left_out} flagged{subject.under(model)} moves the coefficients by up to "
+        f"Leaving out the {left_out} flagged{view.under(model)} moves the coefficients by up to "
         f"{sizes.max():.1f} posterior sds ({name})."
     )
     return text, float(sizes.max())
 
 
-def failed_checks(subject: Subject) -> Iterator[Finding]:
+def failed_checks(view: StudyView) -> Iterator[Finding]:
     sentences, is_leading = [], False
-    for model in subject.ranked:
+    for model in view.ranked:
         failed = [
             STATISTICS[name] for name in model.table("checks").query("not passes")["statistic"]
         ]
         if failed:
-            is_leading |= model is subject.leading
-            advice = _overdispersion(subject, model) or dict.fromkeys(
+            is_leading |= model is view.leading
+            advice = _overdispersion(view, model) or dict.fromkeys(
                 s.advice for s in failed if s.advice
             )
             sentences += [
@@ -82,21 +82,21 @@ def failed_checks(subject: Subject) -> Iterator[Finding]:
         if unreliable := int((model.table("outliers")["loo_method"] == "unreliable").sum()):
             is_leading = True
             sentences.append(
-                f"Leave-one-out figures{subject.under(model)} are unreliable for "
+                f"Leave-one-out figures{view.under(model)} are unreliable for "
                 f"{numbers.counted(unreliable, 'row')} that could not be refitted."
             )
     if sentences:
         yield Finding("Model checks", " ".join(sentences), "caution" if is_leading else "note")
-    elif subject.ranked:
+    elif view.ranked:
         yield Finding("Model checks", "Every posterior predictive check passes.")
 
 
-def _overdispersion(subject: Subject, model: ModelResults) -> list[str]:
+def _overdispersion(view: StudyView, model: ModelResults) -> list[str]:
     found = model.table("checks").query(
         "statistic == 'dispersion' and not passes and p_value < 0.5"
     )
     remedy = model.record["if_overdispersed"] * (
-        model is subject.leading or model.record["terms"] == []
+        model is view.leading or model.record["terms"] == []
     )
     return [
         f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
@@ -105,37 +105,37 @@ def _overdispersion(subject: Subject, model: ModelResults) -> list[str]:
     ]
 
 
-def counts(subject: Subject) -> Iterator[Finding]:
+def counts(view: StudyView) -> Iterator[Finding]:
     """Small whole numbers, given only to families for measurements."""
-    if (model := subject.leading) and not any(m.record["is_discrete"] for m in subject.ranked):
-        column = subject.study.record["columns"].get(model.record["response"], {})
+    if (model := view.leading) and not any(m.record["is_discrete"] for m in view.ranked):
+        column = view.study.record["columns"].get(model.record["response"], {})
         if column.get("is_whole") and column["min"] == 0 and column["median"] <= _SMALL_COUNT:
             yield Finding(
                 "Counts",
-                f"The values of {subject.response(model)} look like counts, but are modelled as "
+                f"The values of {view.response(model)} look like counts, but are modelled as "
                 "measurements. If they are counts, use the negative_binomial or poisson family.",
                 "caution",
             )
 
 
-def separation(subject: Subject) -> Iterator[Finding]:
-    for model in subject.ranked:
+def separation(view: StudyView) -> Iterator[Finding]:
+    for model in view.ranked:
         if found := model.record["separation"]:
-            total, names = subject.study.record["used_rows"], found["parameters"]
+            total, names = view.study.record["used_rows"], found["parameters"]
             kind = "complete" if found["rows"] == total else "quasi-complete"
             yield Finding(
                 "Separation",
-                f"There is {kind} separation{subject.under(model)}: "
-                f"{listed(subject.parameter(model, name) for name in names)} can fit "
+                f"There is {kind} separation{view.under(model)}: "
+                f"{listed(view.parameter(model, name) for name in names)} can fit "
                 f"{found['rows']:,} of the {total:,} rows perfectly by growing without limit. "
                 "No maximum-likelihood estimate exists, and only the prior bounds that growth.",
                 "caution",
             )
 
 
-def left_out_rows(subject: Subject) -> Iterator[Finding]:
-    if rows := subject.study.record["incomplete_rows"]:
-        total = len(rows) + subject.study.record["used_rows"]
+def left_out_rows(view: StudyView) -> Iterator[Finding]:
+    if rows := view.study.record["incomplete_rows"]:
+        total = len(rows) + view.study.record["used_rows"]
         yield Finding(
             "Missing values",
             f"Every model leaves out the {numbers.counted(len(rows), 'row')} of {total:,} with a "

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 _NAMES = {"min": "minimum", "max": "maximum", "sd": "standard deviation"}
 
 
-def statistics(subject: Subject) -> Iterator[Finding]:
-    column = next(iter(subject.data))
-    for row in subject.study.table("bootstrap").itertuples():
+def statistics(view: StudyView) -> Iterator[Finding]:
+    column = next(iter(view.data))
+    for row in view.study.table("bootstrap").itertuples():
         name = _NAMES.get(row.statistic, row.statistic)
         estimate = numbers.rounded(row.estimate, row.se / 40)
-        opening = f"The {name} of {subject.label(column)} is {estimate}{subject.unit(column)}"
+        opening = f"The {name} of {view.label(column)} is {estimate}{view.unit(column)}"
         if row.method != "withheld":
             within = numbers.interval(row.lower, row.upper, row.se / 20)
             yield Finding(
                 name.capitalize(),
                 f"{opening}, with a standard error of {numbers.plain(row.se, 2)} "
-                f"({row.method} {subject.interval_name} {within}).",
+                f"({row.method} {view.interval_name} {within}).",
                 "answer",
             )
             continue

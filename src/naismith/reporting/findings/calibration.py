@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 
-def calibration(subject: Subject) -> Iterator[Finding]:
-    for model in subject.calibrated:
+def calibration(view: StudyView) -> Iterator[Finding]:
+    for model in view.calibrated:
         record, table = model.calibration, model.table("calibration")
         asked = record["replications"]
         done = int(table["replications"].min()) if len(table) else 0
-        topic = f"Calibration{subject.under(model)}"
+        topic = f"Calibration{view.under(model)}"
         if record["skipped"]:
             yield Finding(topic, f"It was skipped: {record['skipped']}.")
         elif record["problems"]:

@@ -10,7 +10,7 @@ import pandas as pd
 from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 # Below this, a gap in elpd says little, whatever its standard error (Sivula et al. 2020).
 SMALL_GAP = 4.0
@@ -25,8 +25,8 @@ ERRORS = 3  # a conclusion must hold this many Monte Carlo errors either way
 _MOST_RIVALS = 3
 
 
-def prediction(subject: Subject) -> Iterator[Finding]:
-    groups, count = _groups(subject), subject.study.record["used_rows"]
+def prediction(view: StudyView) -> Iterator[Finding]:
+    groups, count = _groups(view), view.study.record["used_rows"]
     if len(groups) > 1:
         yield Finding(
             "Comparison",
@@ -72,17 +72,17 @@ def _outcome(gap: float, standard_error: float, rows: int) -> str:
     return "The {best} model predicts new rows clearly better than the {rival} {figures}."
 
 
-def evidence(subject: Subject) -> Iterator[Finding]:
-    for rows in _groups(subject).values():
+def evidence(view: StudyView) -> Iterator[Finding]:
+    for rows in _groups(view).values():
         if len(rows) < 2:
             continue
         known = rows.dropna(subset="log_evidence").sort_values("log_evidence", ascending=False)
         sentences = []
         if len(known) > 1:
             best, *rivals = known.itertuples()
-            sentences = [_factor(subject, best, rival) for rival in rivals[:_MOST_RIVALS]]
+            sentences = [_factor(view, best, rival) for rival in rivals[:_MOST_RIVALS]]
         for name in rows["model"]:
-            if improper := subject.study.models[name].record["improper_priors"]:
+            if improper := view.study.models[name].record["improper_priors"]:
                 sentences.append(
                     f"The {name} model has no Bayes factor, because its prior is improper "
                     f"({listed(improper)})."
@@ -90,7 +90,7 @@ def evidence(subject: Subject) -> Iterator[Finding]:
         yield Finding("Evidence", " ".join(sentences), "answer")
 
 
-def _factor(subject: Subject, best: Any, rival: Any) -> str:
+def _factor(view: StudyView, best: Any, rival: Any) -> str:
     log_factor = best.log_evidence - rival.log_evidence
     error = math.hypot(best.log_evidence_error, rival.log_evidence_error)
     low, high = (log_factor + way * ERRORS * error for way in (-1, 1))
@@ -107,15 +107,15 @@ def _factor(subject: Subject, best: Any, rival: Any) -> str:
             f"but its Monte Carlo error ({numbers.plain(error, 1)} in the log) "
             "leaves its strength open"
         )
-    return f"{opening}, {meaning}.{_grid_range(subject, best.model, rival.model)}"
+    return f"{opening}, {meaning}.{_grid_range(view, best.model, rival.model)}"
 
 
 def strength(log_factor: float) -> str:
     return _STRENGTHS[bisect(_THRESHOLDS, abs(log_factor))]
 
 
-def _grid_range(subject: Subject, model: str, against: str) -> str:
-    factors = subject.study.table("bayes_factors")
+def _grid_range(view: StudyView, model: str, against: str) -> str:
+    factors = view.study.table("bayes_factors")
     pair = factors[(factors["model"] == model) & (factors["against"] == against)]
     if pair.empty:
         return ""
@@ -126,6 +126,6 @@ def _grid_range(subject: Subject, model: str, against: str) -> str:
     return f" Over the grid of priors it runs from {low} to {high}."
 
 
-def _groups(subject: Subject) -> dict[str, pd.DataFrame]:
-    comparison = subject.study.table("comparison")
+def _groups(view: StudyView) -> dict[str, pd.DataFrame]:
+    comparison = view.study.table("comparison")
     return {str(name): rows for name, rows in comparison.groupby("response", sort=False)}

@@ -8,34 +8,34 @@ import numpy as np
 from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 SURE = 0.95
 _SCALES = {"logit": " in the log-odds", "log": " in the log of the rate", "identity": ""}
 
 
-def terms(subject: Subject) -> Iterator[Finding]:
+def terms(view: StudyView) -> Iterator[Finding]:
     """Each term, under the best model that has it."""
     told = set()
-    for model in subject.ranked:
+    for model in view.ranked:
         for term in (term for term in model.record["terms"] if term["name"] not in told):
             told.add(term["name"])
-            scale = _quoted(subject, model, term["parameters"][0], _SCALES[model.record["link"]])
-            topic, text = _WRITERS[term["kind"]](subject, model, term, scale)
-            yield Finding(topic + subject.under(model), text, "answer")
+            scale = _quoted(view, model, term["parameters"][0], _SCALES[model.record["link"]])
+            topic, text = _WRITERS[term["kind"]](view, model, term, scale)
+            yield Finding(topic + view.under(model), text, "answer")
 
 
 def _groups(
-    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+    view: StudyView, model: ModelResults, term: dict[str, Any], scale: str
 ) -> tuple[str, str]:
     return "Groups", (
-        f"The {term['levels']:,} levels of {subject.label(term['name'])} differ with a standard "
-        f"deviation of {scale}. {_correlation(subject, model, term['name'])}"
+        f"The {term['levels']:,} levels of {view.label(term['name'])} differ with a standard "
+        f"deviation of {scale}. {_correlation(view, model, term['name'])}"
     )
 
 
-def _correlation(subject: Subject, model: ModelResults, term: str) -> str:
+def _correlation(view: StudyView, model: ModelResults, term: str) -> str:
     found, values = model.table("correlations"), model.table("latent")
     found = found[found["term"] == term]
     if found.empty and values.loc[values["term"] == term, "count"].max() == 1:
@@ -45,7 +45,7 @@ def _correlation(subject: Subject, model: ModelResults, term: str) -> str:
         )
     if found.empty:
         return "Errors with ν of 2 or less have no variance, so rows have no correlation to give."
-    levels = [0.5, (1 - subject.interval) / 2, (1 + subject.interval) / 2]
+    levels = [0.5, (1 - view.interval) / 2, (1 + view.interval) / 2]
     median, lower, upper = np.interp(levels, found["level"], found["value"])
     text = f"Sharing one gives two rows a correlation of {median:.2f} ({lower:.2f} to {upper:.2f})."
     if lower == 0 and model.record["heavy_tailed"]:
@@ -54,12 +54,12 @@ def _correlation(subject: Subject, model: ModelResults, term: str) -> str:
 
 
 def _sites(
-    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+    view: StudyView, model: ModelResults, term: dict[str, Any], scale: str
 ) -> tuple[str, str]:
-    unit = " km" if term["is_global"] else subject.unit(term["columns"][0])
+    unit = " km" if term["is_global"] else view.unit(term["columns"][0])
     text = (
         f"The spatial field has a standard deviation of {scale}, and its correlation fades over "
-        f"a range of {_quoted(subject, model, 'gp.range', unit)}."
+        f"a range of {_quoted(view, model, 'gp.range', unit)}."
     )
     if term["is_approximate"]:
         text += (
@@ -70,14 +70,14 @@ def _sites(
 
 
 def _areas(
-    subject: Subject, model: ModelResults, term: dict[str, Any], scale: str
+    view: StudyView, model: ModelResults, term: dict[str, Any], scale: str
 ) -> tuple[str, str]:
     values = model.table("latent")
     values = values[values["term"] == term["name"]].sort_values("mean", ascending=False)
     high, low = values[values["prob_positive"] > SURE], values[values["prob_positive"] < 1 - SURE]
     text = f"The areas’ effects have a scale of {scale}."
     if "car.mixing" in model.record["free"]:
-        share = _quoted(subject, model, "car.mixing")
+        share = _quoted(view, model, "car.mixing")
         text += f" The share of their variance that is spatially structured is {share}."
     named = f" ({listed(high['category'], 4)})" if len(high) else ""
     return "Areas", (
@@ -89,19 +89,19 @@ def _areas(
 _WRITERS = {"groups": _groups, "sites": _sites, "areas": _areas}
 
 
-def _quoted(subject: Subject, model: ModelResults, name: str, unit: str = "") -> str:
+def _quoted(view: StudyView, model: ModelResults, name: str, unit: str = "") -> str:
     """Scales are skewed, so by their median."""
     row = model.parameter(name)
     if not row["sd"]:
         return f"{numbers.estimate(row)}{unit} (fixed)"
     median = numbers.rounded(row["median"], max(row["mcse_median"], row["mcse_interval"] / 2))
-    return f"{median}{unit} (median; {subject.interval_name} {numbers.bounds(row)})"
+    return f"{median}{unit} (median; {view.interval_name} {numbers.bounds(row)})"
 
 
-def gaps_in_the_map(subject: Subject) -> Iterator[Finding]:
+def gaps_in_the_map(view: StudyView) -> Iterator[Finding]:
     """Both can be real, and both are what a misspelt name looks like."""
     texts = []
-    for model in subject.ranked:
+    for model in view.ranked:
         for term in (term for term in model.record["terms"] if term["kind"] == "areas"):
             values = model.table("latent")
             empty = values.loc[

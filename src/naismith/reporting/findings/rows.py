@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 
 
-def without_trials(subject: Subject) -> Iterator[Finding]:
-    if rows := subject.study.record.get("rows_without_trials"):
+def without_trials(view: StudyView) -> Iterator[Finding]:
+    if rows := view.study.record.get("rows_without_trials"):
         yield Finding(
             "No trials",
             f"Every model leaves out the {numbers.counted(len(rows), 'row')} with zero trials "
@@ -17,8 +17,8 @@ def without_trials(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def empty_cells(subject: Subject) -> Iterator[Finding]:
-    for empty in subject.study.record.get("empty_cells", []):
+def empty_cells(view: StudyView) -> Iterator[Finding]:
+    for empty in view.study.record.get("empty_cells", []):
         cells = "; ".join(empty["cells"][:5])
         if len(empty["cells"]) > 5:
             cells += f"; and {len(empty['cells']) - 5:,} more"

@@ -11,7 +11,7 @@ from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
 from naismith.reporting.findings.finding import Finding
-from naismith.reporting.subject import Subject, free_coefficients
+from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.results import ModelResults
 
 _DIRECTIONS = {1: "lies above zero", 0: "includes zero", -1: "lies below zero"}
@@ -22,24 +22,24 @@ NOTABLE_MOVE = 1.0  # posterior sds
 _LEAST_MOVE = 0.25
 
 
-def sensitivity(subject: Subject) -> Iterator[Finding]:
-    if (model := subject.leading) is None:
+def sensitivity(view: StudyView) -> Iterator[Finding]:
+    if (model := view.leading) is None:
         return
-    yield from _conflicts(subject)
-    grid = subject.study.table("sensitivity")
+    yield from _conflicts(view)
+    grid = view.study.table("sensitivity")
     own = grid[grid["model"] == model.name]
-    flips = [*_factor_flips(subject), *_direction_flips(subject, model, own)]
+    flips = [*_factor_flips(view), *_direction_flips(view, model, own)]
     sentences = flips[:_MOST_FLIPS]
     if len(flips) > _MOST_FLIPS:
         sentences.append(f"{numbers.counted(len(flips) - _MOST_FLIPS, 'more conclusion')} flipped.")
     if not flips and (grid["method"] != "unavailable").any():
         sentences.append("No conclusion flips along the grid of priors.")
-    moved, size = _largest_move(subject, model, own)
+    moved, size = _largest_move(view, model, own)
     sentences += moved
-    power = subject.study.table("power_scaling")
+    power = view.study.table("power_scaling")
     led = power[(power["model"] == model.name) & (power["diagnosis"] == LED)]
     if len(led):
-        names = listed(subject.parameter(model, name) for name in led["parameter"])
+        names = listed(view.parameter(model, name) for name in led["parameter"])
         sentences.append(f"The prior, more than the data, decides {names}.")
     if len(missing := grid[grid["method"] == "unavailable"]):
         sentences.append(f"Some fits could not be made and are left out: at {_points(missing)}.")
@@ -48,22 +48,22 @@ def sensitivity(subject: Subject) -> Iterator[Finding]:
         yield Finding("Priors", " ".join(sentences), "caution" if matters else "note")
 
 
-def _conflicts(subject: Subject) -> Iterator[Finding]:
-    power = subject.study.table("power_scaling")
-    for model in subject.ranked:
+def _conflicts(view: StudyView) -> Iterator[Finding]:
+    power = view.study.table("power_scaling")
+    for model in view.ranked:
         rows = power[(power["model"] == model.name) & (power["diagnosis"] == CONFLICT)]
-        sentences = [_conflict(subject, model, row) for row in rows[:_MOST_FLIPS].itertuples()]
+        sentences = [_conflict(view, model, row) for row in rows[:_MOST_FLIPS].itertuples()]
         if len(rest := rows["parameter"][_MOST_FLIPS:]):
-            names = listed(subject.parameter(model, name) for name in rest)
+            names = listed(view.parameter(model, name) for name in rest)
             sentences.append(f"The same goes for {names}.")
         if sentences:
             yield Finding("Prior conflict", " ".join(sentences), "caution")
 
 
-def _conflict(subject: Subject, model: ModelResults, row: Any) -> str:
+def _conflict(view: StudyView, model: ModelResults, row: Any) -> str:
     error, stated = (row.data_upper - row.data_lower) / 100, model.parameter(row.parameter)
     return (
-        f"The stated prior for {subject.parameter(model, row.parameter)}{subject.under(model)} "
+        f"The stated prior for {view.parameter(model, row.parameter)}{view.under(model)} "
         "conflicts with the data. Under default priors its median is "
         f"{numbers.rounded(row.data_median, error)} "
         f"({numbers.interval(row.data_lower, row.data_upper, 2 * error)}), far out in the stated "
@@ -72,9 +72,9 @@ def _conflict(subject: Subject, model: ModelResults, row: Any) -> str:
     )
 
 
-def _factor_flips(subject: Subject) -> Iterator[str]:
-    known = subject.study.table("comparison").dropna(subset="log_evidence")
-    factors = subject.study.table("bayes_factors")
+def _factor_flips(view: StudyView) -> Iterator[str]:
+    known = view.study.table("comparison").dropna(subset="log_evidence")
+    factors = view.study.table("bayes_factors")
     for _, rows in known.groupby("response", sort=False):
         evidence = rows.set_index("model")["log_evidence"]
         best = evidence.idxmax()
@@ -92,7 +92,7 @@ def _factor_flips(subject: Subject) -> Iterator[str]:
                     )
 
 
-def _direction_flips(subject: Subject, model: ModelResults, grid: pd.DataFrame) -> Iterator[str]:
+def _direction_flips(view: StudyView, model: ModelResults, grid: pd.DataFrame) -> Iterator[str]:
     names = [name for name in free_coefficients(model) if name != "Intercept"]
     if not names and model.record["link"] == "identity":
         names = free_coefficients(model)
@@ -105,7 +105,7 @@ def _direction_flips(subject: Subject, model: ModelResults, grid: pd.DataFrame) 
         is_far = (moves[end] if baseline else moves.max(axis=1)) > _LEAST_MOVE * stated["sd"]
         if len(flipped := rows[is_sure & is_far]):
             yield (
-                f"The conclusion about {subject.parameter(model, name)} flips: its interval "
+                f"The conclusion about {view.parameter(model, name)} flips: its interval "
                 f"{_DIRECTIONS[baseline]} under the stated priors, but not at {_points(flipped)}."
             )
 
@@ -115,7 +115,7 @@ def _direction(rows: pd.DataFrame | pd.Series, margin: float) -> np.ndarray:
 
 
 def _largest_move(
-    subject: Subject, model: ModelResults, grid: pd.DataFrame
+    view: StudyView, model: ModelResults, grid: pd.DataFrame
 ) -> tuple[list[str], float]:
     """Of every estimate but ν, which nobody quotes and the data seldom pin down."""
     names = [name for name in model.record["free"] + model.record["contrasts"] if name != "nu"]
@@ -125,11 +125,11 @@ def _largest_move(
     baseline = model.summary.loc[rows["parameter"]].set_axis(rows.index)
     moves = ((rows["mean"] - baseline["mean"]) / baseline["sd"]).abs()
     if moves.max() < 0.1:
-        return [f"No estimate{subject.under(model)} moves by a tenth of its posterior sd."], 0.0
+        return [f"No estimate{view.under(model)} moves by a tenth of its posterior sd."], 0.0
     worst = rows.loc[[moves.idxmax()]]
     return [
-        f"The estimate that moves most{subject.under(model)} is "
-        f"{subject.parameter(model, worst['parameter'].iloc[0])}, by {moves.max():.1f} "
+        f"The estimate that moves most{view.under(model)} is "
+        f"{view.parameter(model, worst['parameter'].iloc[0])}, by {moves.max():.1f} "
         f"posterior sds at {_points(worst)}."
     ], float(moves.max())
 

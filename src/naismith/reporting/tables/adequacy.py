@@ -6,17 +6,17 @@ from naismith.reporting import numbers
 from naismith.reporting.markup import Markdown, escape, table
 from naismith.reporting.numbers import fixed, plain, rounded
 from naismith.reporting.statistics import STATISTICS
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_OUTLIERS, _MOST_SCALED = 10, 12
 
 
-def outliers(subject: Subject, model: ModelResults) -> Markdown:
+def outliers(view: StudyView, model: ModelResults) -> Markdown:
     """Only flagged rows are named, because the report is sent on."""
     flagged = model.table("outliers").query("outlier")
     if flagged.empty:
-        return escape(f"No row is flagged{subject.under(model)}.")
+        return escape(f"No row is flagged{view.under(model)}.")
     found = flagged[:_MOST_OUTLIERS]
     is_named = (found["label"] != found["row"].astype(str)).any()
     rows = (
@@ -31,17 +31,17 @@ def outliers(subject: Subject, model: ModelResults) -> Markdown:
         }
         for row in found.itertuples()
     )
-    caption = f"The flagged rows{subject.under(model)}."
+    caption = f"The flagged rows{view.under(model)}."
     if len(found) < len(flagged):
         caption += f" These are the {len(found)} most outlying of {len(flagged):,}."
     return table(rows, caption)
 
 
-def without_outliers(subject: Subject) -> Markdown:
+def without_outliers(view: StudyView) -> Markdown:
     rows = (
         {
             "Model": row.model,
-            "Parameter": subject.parameter(subject.study.models[row.model], row.parameter),
+            "Parameter": view.parameter(view.study.models[row.model], row.parameter),
             "Rows left out": f"{row.rows_left_out:,}",
             "Mean, all rows": rounded(row.mean, row.mcse_mean),
             "Mean, without": rounded(row.mean_without, row.mcse_without),
@@ -49,18 +49,18 @@ def without_outliers(subject: Subject) -> Markdown:
             "SD, without": plain(row.sd_without, 2),
             "Shift in SDs": fixed(row.shift_in_sds, 1),
         }
-        for row in subject.study.table("without_outliers").itertuples()
+        for row in view.study.table("without_outliers").itertuples()
     )
     caption = "Each model refitted, under the same priors, without the rows that it flags."
     return table(rows, caption)
 
 
-def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
+def checks(view: StudyView, model: ModelResults, kind: str) -> Markdown:
     rows = (
         {
             "Statistic": STATISTICS[row.statistic].name.removeprefix("the "),
             "Observed": plain(row.observed),
-            f"Replicates’ {subject.interval_name}": " to ".join(
+            f"Replicates’ {view.interval_name}": " to ".join(
                 plain(end, 2) for end in (row.lower, row.upper)
             ),
             "p": numbers.probability(
@@ -70,19 +70,19 @@ def checks(subject: Subject, model: ModelResults, kind: str) -> Markdown:
         }
         for row in model.table("checks" if kind == "Posterior" else "prior_checks").itertuples()
     )
-    is_sampled = subject.study.record["used_rows"] > CHECKED_ROWS
+    is_sampled = view.study.record["used_rows"] > CHECKED_ROWS
     sample = f", replicating a random {CHECKED_ROWS:,} of the rows" * is_sampled
     one_sided = f" LOO-PIT is one-sided, and fails only under {LEVEL}." * (kind == "Posterior")
     return table(
         rows,
-        f"{kind} predictive checks{subject.under(model)}{sample}. "
+        f"{kind} predictive checks{view.under(model)}{sample}. "
         f"p is the share of replicates above the observed value; a check fails within {LEVEL / 2} "
         f"of 0 or 1.{one_sided}",
     )
 
 
-def power_scaling(subject: Subject) -> Markdown:
-    found = subject.study.table("power_scaling")
+def power_scaling(view: StudyView) -> Markdown:
+    found = view.study.table("power_scaling")
     caption = (
         "Power-scaling: how fast each posterior moves as the prior, or the likelihood, is "
         "strengthened. The prior matters above 0.05, and it leads if the likelihood is under that "
@@ -97,7 +97,7 @@ def power_scaling(subject: Subject) -> Markdown:
     rows = (
         {
             "Model": row.model,
-            "Parameter": subject.parameter(subject.study.models[row.model], row.parameter),
+            "Parameter": view.parameter(view.study.models[row.model], row.parameter),
             "Prior": fixed(row.prior, 2),
             "Likelihood": fixed(row.likelihood, 2),
             "Diagnosis": row.diagnosis,

@@ -8,7 +8,7 @@ import pandas as pd
 from naismith.analysis.power_scaling import INSENSITIVE, UNRELIABLE
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import MISSING, fixed, plain, rounded
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 METHODS = {
@@ -27,7 +27,7 @@ _SPREAD = {
 }
 
 
-def runs(subject: Subject) -> Markdown:
+def runs(view: StudyView) -> Markdown:
     rows = (
         {
             "Model": model.name,
@@ -38,24 +38,24 @@ def runs(subject: Subject) -> Markdown:
             "Draws": f"{run['draws']:,}",
             **_worst_mixing([run]),
         }
-        for model in subject.study.models.values()
+        for model in view.study.models.values()
         for run in model.record["runs"]
         if run["seeds"]
     )
     return table(rows, "The runs. Warm-up and draws are counted per chain.")
 
 
-def quartiles(subject: Subject, model: ModelResults) -> Markdown:
+def quartiles(view: StudyView, model: ModelResults) -> Markdown:
     rows = (
-        {"Parameter": subject.parameter(model, row["parameter"]), "Sampler": row["sampler"]}
+        {"Parameter": view.parameter(model, row["parameter"]), "Sampler": row["sampler"]}
         | {title: rounded(row[key], 1.3 * row["mcse_mean"]) for title, key in _SPREAD.items()}
         for _, row in model.table("samplers").query("sd > 0").iterrows()
     )
-    caption = f"The spread of the draws{subject.under(model)}. The extremes change from run to run."
+    caption = f"The spread of the draws{view.under(model)}. The extremes change from run to run."
     return table(rows, caption)
 
 
-def agreement(subject: Subject, model: ModelResults) -> Markdown:
+def agreement(view: StudyView, model: ModelResults) -> Markdown:
     found, reported = model.table("samplers"), model.record["runs"][0]["sampler"]
     first = found[found["sampler"] == reported].set_index("parameter")
     others = found[(found["sampler"] != reported) & (found["sd"] > 0)]
@@ -65,7 +65,7 @@ def agreement(subject: Subject, model: ModelResults) -> Markdown:
 
     rows = (
         {
-            "Parameter": subject.parameter(model, row["parameter"]),
+            "Parameter": view.parameter(model, row["parameter"]),
             f"Mean by {reported}": mean(first.loc[row["parameter"]]),
             "Checked by": row["sampler"],
             "Its mean": mean(row),
@@ -76,19 +76,19 @@ def agreement(subject: Subject, model: ModelResults) -> Markdown:
     )
     return table(
         rows,
-        f"Agreement of the samplers{subject.under(model)}, with Monte Carlo errors. z is the "
+        f"Agreement of the samplers{view.under(model)}, with Monte Carlo errors. z is the "
         "larger gap, in location or in spread, over its error; the limit is "
         f"{others['z_limit'].max():.1f}.",
     )
 
 
-def checklist_row(subject: Subject, model: ModelResults) -> dict[str, str]:
+def checklist_row(view: StudyView, model: ModelResults) -> dict[str, str]:
     """The checks that reporting guidelines ask for, each with its outcome."""
-    power = subject.study.table("power_scaling")
+    power = view.study.table("power_scaling")
     power = power[power["model"] == model.name]
     power = power[power["diagnosis"] != UNRELIABLE]
     return {
-        "Study": subject.study.name,
+        "Study": view.study.name,
         "Model": model.name,
         "Verdict": "passes" if model.passed else "fails",
         **_worst_mixing(model.record["runs"]),

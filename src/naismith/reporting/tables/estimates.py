@@ -9,28 +9,28 @@ from naismith.reporting import numbers
 from naismith.reporting.equations import prior_equation
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import MISSING, fixed, plain, rounded
-from naismith.reporting.subject import Subject
+from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _FIGURES = {"Minimum": "min", "Median": "median", "Mean": "mean", "Maximum": "max", "SD": "sd"}
 _PREDICTED_ROWS = 6
 
 
-def data(subject: Subject) -> Markdown:
+def data(view: StudyView) -> Markdown:
     numeric, factors = [], []
-    for name, column in subject.study.record["columns"].items():
+    for name, column in view.study.record["columns"].items():
         if levels := column.get("levels"):
             counts = ", ".join(f"{level} ({n:,})" for level, n in list(levels.items())[:6])
             factors.append(
                 {
-                    "Column": subject.label(name),
+                    "Column": view.label(name),
                     "Levels": f"{column['distinct']:,}",
                     "Commonest levels (rows)": counts,
                 }
             )
         else:
-            figures = {title: _figure(subject, name, key) for title, key in _FIGURES.items()}
-            numeric.append({"Column": subject.axis(name), **figures})
+            figures = {title: _figure(view, name, key) for title, key in _FIGURES.items()}
+            numeric.append({"Column": view.axis(name), **figures})
     return Markdown(
         table(numeric, "The numeric columns, over the rows used.")
         + "\n"
@@ -38,15 +38,15 @@ def data(subject: Subject) -> Markdown:
     )
 
 
-def _figure(subject: Subject, name: str, key: str) -> str:
-    if (value := subject.study.record["columns"][name].get(key)) is None:
+def _figure(view: StudyView, name: str, key: str) -> str:
+    if (value := view.study.record["columns"][name].get(key)) is None:
         return MISSING
-    if key == "sd" and subject.is_date(name):
+    if key == "sd" and view.is_date(name):
         return f"{plain(value / 365.25)} years" if value > 365.25 else f"{plain(value)} days"
-    return subject.value(name, value, 4)
+    return view.value(name, value, 4)
 
 
-def priors(subject: Subject, model: ModelResults) -> Markdown:
+def priors(view: StudyView, model: ModelResults) -> Markdown:
     def origin(prior: dict[str, Any]) -> str:
         if prior["key"] == "coefficients":
             return "margin of the stated joint Normal"
@@ -54,23 +54,23 @@ def priors(subject: Subject, model: ModelResults) -> Markdown:
 
     rows = (
         {
-            "Parameter": subject.parameter(model, prior["quantity"]),
+            "Parameter": view.parameter(model, prior["quantity"]),
             "Prior": prior_equation(model, prior),
             "Origin": origin(prior),
         }
         for prior in model.record["priors"]
     )
-    return table(rows, f"The priors used{subject.under(model)}.")
+    return table(rows, f"The priors used{view.under(model)}.")
 
 
-def summary(subject: Subject, model: ModelResults) -> Markdown:
+def summary(view: StudyView, model: ModelResults) -> Markdown:
     signed = [*model.record["effects"], *model.record["contrasts"]]
     rows = (
         {
-            "Parameter": subject.parameter(model, str(name)),
+            "Parameter": view.parameter(model, str(name)),
             "Mean": numbers.estimate(row),
             "SD": rounded(row["sd"], row["mcse_sd"]),
-            subject.interval_name: numbers.bounds(row) if row["sd"] else MISSING,
+            view.interval_name: numbers.bounds(row) if row["sd"] else MISSING,
             "P(> 0)": numbers.probability(row["prob_positive"])
             if name in signed and row["sd"]
             else MISSING,
@@ -79,22 +79,22 @@ def summary(subject: Subject, model: ModelResults) -> Markdown:
         }
         for name, row in model.summary.iterrows()
     )
-    caption = f"The posterior{subject.under(model)}. ESS is the smaller of the bulk and tail sizes."
+    caption = f"The posterior{view.under(model)}. ESS is the smaller of the bulk and tail sizes."
     return table(rows, caption)
 
 
-def maximum_likelihood(subject: Subject, model: ModelResults) -> Markdown:
+def maximum_likelihood(view: StudyView, model: ModelResults) -> Markdown:
     fit = model.record["maximum_likelihood"]
     if not fit:
         return Markdown("")
     rows = (
         {
-            "Parameter": subject.parameter(model, row.parameter),
+            "Parameter": view.parameter(model, row.parameter),
             "Estimate": rounded(row.estimate, row.se / 300),
             "SE": rounded(row.se, row.se / 300),
             "z": fixed(row.z, 2),
             "p": numbers.probability(row.p_value, 4),
-            f"Wald {subject.interval_name}": numbers.interval(row.lower, row.upper, row.se / 100),
+            f"Wald {view.interval_name}": numbers.interval(row.lower, row.upper, row.se / 100),
             "Posterior mean": numbers.estimate(model.parameter(row.parameter)),
         }
         for row in model.table("maximum_likelihood").itertuples()
@@ -102,40 +102,40 @@ def maximum_likelihood(subject: Subject, model: ModelResults) -> Markdown:
     shape = f", at a dispersion of {plain(fit['dispersion'])}" if "dispersion" in fit else ""
     return table(
         rows,
-        f"Maximum likelihood{subject.under(model)}. The log-likelihood is "
+        f"Maximum likelihood{view.under(model)}. The log-likelihood is "
         f"{fixed(fit['log_likelihood'], 3)}, the deviance {fixed(fit['deviance'], 2)} and "
         f"Pearson’s χ² {fixed(fit['pearson'], 2)}, on {fixed(fit['residual_df'], 0)} degrees "
         f"of freedom{shape}.",
     )
 
 
-def bootstrap(subject: Subject) -> Markdown:
+def bootstrap(view: StudyView) -> Markdown:
     rows = (
         {
             "Statistic": row.statistic,
             "Estimate": plain(row.estimate, 5),
             "Standard error": plain(row.se, 2),
-            subject.interval_name: MISSING
+            view.interval_name: MISSING
             if row.method == "withheld"
             else numbers.interval(row.lower, row.upper, row.se / 20),
             "Method": row.method,
             "Resamples equal to the estimate": f"{row.share_at_estimate:.1%}",
         }
-        for row in subject.study.table("bootstrap").itertuples()
+        for row in view.study.table("bootstrap").itertuples()
     )
     return table(rows, "The bootstrap.")
 
 
-def modes(subject: Subject, model: ModelResults) -> Markdown:
+def modes(view: StudyView, model: ModelResults) -> Markdown:
     rows = (
-        {"Parameter": subject.parameter(model, str(name))}
+        {"Parameter": view.parameter(model, str(name))}
         | {f"Mode {m.mode} ({m.probability:.0%})": plain(m.median) for m in own.itertuples()}
         for name, own in model.table("modes").groupby("parameter", sort=False)
     )
-    return table(rows, f"The posterior median within each mode{subject.under(model)}.")
+    return table(rows, f"The posterior median within each mode{view.under(model)}.")
 
 
-def comparison(subject: Subject) -> Markdown:
+def comparison(view: StudyView) -> Markdown:
     def standard_error(value: float) -> str:
         return "< 0.1" if 0 < value < 0.1 else fixed(value or None, 1)
 
@@ -150,7 +150,7 @@ def comparison(subject: Subject) -> Markdown:
             "Its error": plain(row.log_evidence_error, 1) if row.log_evidence_error else "exact",
             "Probability": numbers.probability(row.probability),
         }
-        for row in subject.study.table("comparison").itertuples()
+        for row in view.study.table("comparison").itertuples()
     )
     return table(
         rows,
@@ -159,38 +159,38 @@ def comparison(subject: Subject) -> Markdown:
     )
 
 
-def predictions(subject: Subject) -> Markdown:
+def predictions(view: StudyView) -> Markdown:
     def cells(model: ModelResults, row: pd.Series) -> dict[str, Any]:
         error = (row["upper"] - row["lower"]) / 100
         error = max(error, 2) if model.record["is_discrete"] else error
         return {
             "Row": int(row["row"]),
             "Model": model.name,
-            "Response": subject.response(model),
+            "Response": view.response(model),
             "Expected": rounded(row["mean"], row["sd"] / 40),
             "Median": rounded(row["median"], 1 if model.record["is_discrete"] else error),
-            f"{subject.interval_name} of a new observation": numbers.interval(
+            f"{view.interval_name} of a new observation": numbers.interval(
                 row["lower"], row["upper"], error
             ),
         }
 
     rows = [
         cells(model, row)
-        for model in subject.ranked
+        for model in view.ranked
         for _, row in model.table("predictions")[:_PREDICTED_ROWS].iterrows()
     ]
     caption = "Predictions for the new rows."
     if any(row["Expected"] == MISSING for row in rows):
         caption += " An expected value is withheld where a few huge draws would decide it."
-    caption += _new_levels(subject)
-    if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in subject.ranked):
+    caption += _new_levels(view)
+    if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in view.ranked):
         caption += f" These are the first {_PREDICTED_ROWS}; predictions.csv holds them all."
     return table(sorted(rows, key=lambda row: row["Row"]), caption)
 
 
-def _new_levels(subject: Subject) -> str:
+def _new_levels(view: StudyView) -> str:
     rows: set[int] = set()
-    for predicted in (model.table("predictions") for model in subject.ranked):
+    for predicted in (model.table("predictions") for model in view.ranked):
         if "new_levels" in predicted:
             rows.update(predicted.loc[predicted["new_levels"].fillna("") != "", "row"])
     if not rows:

@@ -1,7 +1,7 @@
-"""The field's Gaussian distribution, given the sites and the hyperparameters.
+"""The field's Gaussian distribution, given the pseudo-observations and the hyperparameters.
 
 A *setting* is the weight of each part of the precision, followed by the hyperparameters.
-The first weight multiplies the sites, and the second is 1.
+The first weight multiplies the pseudo-observations, and the second is 1.
 """
 
 import math
@@ -10,26 +10,39 @@ from typing import NamedTuple
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model import lapack
-from naismith.model.cholesky import factorise, solve_back, solve_forward, tail_of
-from naismith.model.compiled import compiled, inlined
-from naismith.model.latent.kernels import fill_triangle
-from naismith.model.sparsity import Pattern
+from naismith.linalg import lapack
+from naismith.linalg.cholesky import factorise, solve_back, solve_forward, tail_of
+from naismith.linalg.covariance import fill_triangle
+from naismith.linalg.sparsity import Pattern
+from naismith.numerics.compiled import compiled, inlined
+
+
+class FieldDesign(NamedTuple):
+    """How the linear predictors load on the field. Each line of an array runs over the rows."""
+
+    variables: Array  # the sparse part: a line says which variable each row loads on,
+    loadings: Array  # how heavily,
+    owners: Array  # and in which linear predictor
+    dense: Array  # a line for each of the field's last variables
+    dense_owners: Array
 
 
 class System(NamedTuple):
+    """The field's precision and natural mean, from the pseudo-observations and from the prior."""
+
     pattern: Pattern
-    site_values: Array  # the sites' precision, laid out like a factor
-    site_pull: Array
-    prior_pull: Array
+    data_precision: Array  # laid out like a factor
+    data_natural_mean: Array
+    prior_natural_mean: Array
     positions: Array  # the prior's precision, entry by entry
     entries: Array
     parts: Array
     constraints: Array  # unit vectors that the field must be orthogonal to
+    first_hyper: int  # in a setting
     distances: Array  # between the sites of a Gaussian process; empty if there is none
     kernel: int
     process_start: int  # its first variable
-    process_sd: int  # where a setting holds its sd, and then its range
+    process_sd: int  # the position of its sd among the hyperparameters; its range is next
 
 
 class Conditional(NamedTuple):
@@ -44,9 +57,9 @@ class Conditional(NamedTuple):
 
 @compiled
 def workspace(system: System) -> Conditional:
-    size = len(system.site_pull)
+    size = len(system.data_natural_mean)
     return Conditional(
-        np.empty(len(system.site_values)),
+        np.empty(len(system.data_precision)),
         np.empty(size),
         np.empty(system.constraints.shape),
         np.zeros(size),
@@ -59,13 +72,13 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
     """Fill `out`. Returns the part of the log integral over the field that needs a factor."""
     factor, shift, normals = out.factor, out.shift, out.normals
     for i in range(len(factor)):
-        factor[i] = setting[0] * system.site_values[i]
+        factor[i] = setting[0] * system.data_precision[i]
     for k in range(len(system.entries)):
         factor[system.positions[k]] += setting[system.parts[k]] * system.entries[k]
     log_mass = _add_process(system, setting, out) if len(system.distances) else 0.0
     log_mass -= factorise(system.pattern, factor, out.work)
     for i in range(len(shift)):
-        shift[i] = setting[0] * system.site_pull[i] + system.prior_pull[i]
+        shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
     solve_forward(system.pattern, factor, shift)
     for k in range(len(normals)):
         normal = normals[k]
@@ -85,20 +98,21 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
 @compiled
 def _add_process(system: System, setting: Array, out: Conditional) -> float:
     covariance, tail = out.covariance, tail_of(system.pattern, out.factor)
-    sd, range_ = setting[system.process_sd], setting[system.process_sd + 1]
+    at = system.first_hyper + system.process_sd
+    sd, range_ = setting[at], setting[at + 1]
     fill_triangle(system.kernel, system.distances, range_, sd**2, covariance)
     if not lapack.cholesky(covariance):
         return np.nan
-    log_root = 0.0
+    log_determinant = 0.0
     for j in range(len(covariance)):
-        log_root -= math.log(covariance[j, j])
+        log_determinant -= math.log(covariance[j, j])
     lapack.invert_factor(covariance)
     first = system.process_start - len(system.pattern.starts) + 1
     for j in range(len(covariance)):
         row = tail[first + j, first:]
         for i in range(np.uint64(j), np.uint64(len(covariance))):
             row[i] += covariance[j, i]
-    return log_root
+    return log_determinant
 
 
 @inlined
@@ -136,7 +150,7 @@ def integrate(
     rng: np.random.Generator,
 ) -> None:
     """Each setting's log mass, and the last variables of a draw, or of the mean if `noise` is 0."""
-    given, size = workspace(system), len(system.site_pull)
+    given, size = workspace(system), len(system.data_natural_mean)
     xi, x, lowest = np.zeros(size), np.empty(size), size - fields.shape[1]
     for k in range(len(settings)):
         masses[k] = condition(system, settings[k], given)

@@ -1,4 +1,4 @@
-"""Lay a model out as one Gaussian field: its latent blocks, then its coefficients."""
+"""Lay a model out as one Gaussian field: sparse terms, dense ones, and then the coefficients."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -6,168 +6,187 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import sparse
 
+from naismith.approximation.basis import Basis
 from naismith.arrays import Array, blocks
-from naismith.model.families.normal import LOG_ROOT_2PI
-from naismith.model.latent.process import GaussianProcess
+from naismith.linalg.sparsity import analyse
 from naismith.model.model import Model
-from naismith.model.sparsity import analyse
-from naismith.samplers.basis import Basis
-from naismith.samplers.field.conditional import System
+from naismith.model.terms.process import GaussianProcess
+from naismith.numerics.elementary import LOG_ROOT_2PI
+from naismith.samplers.field.conditional import FieldDesign, System
 
 
 @dataclass(frozen=True)
-class Sites:
-    """Row i counts as exp(c · (pulls η - weights η² / 2)), where c is 1/σ², or 1 without a σ.
+class PseudoObservations:
+    """Each linear predictor η of each row counts as exp(c (natural_mean η - precision η² / 2)).
 
-    Here η is measured from the field's `offset`.
+    Both are predictors by rows. η is measured from the field's `offsets`, and c is 1/σ², or 1
+    without a σ.
     """
 
-    weights: Array
-    pulls: Array
+    precision: Array
+    natural_mean: Array
 
 
 class Field:
-    """With no basis the coefficients are left out, to be conditioned on."""
+    """With no basis it leaves out the coefficients and, unless asked, all but the sparse terms."""
 
-    def __init__(self, model: Model, basis: Basis | None) -> None:
+    def __init__(self, model: Model, basis: Basis | None, with_dense_terms: bool = False) -> None:
         self.model, self.basis = model, basis
+        self.terms = (
+            list(range(len(model.terms))) if basis or with_dense_terms else model.sparse_terms
+        )
         # Measuring the coefficients from a rough fit keeps the sums of squares small.
         self.origin = basis.conditional(model.spread)[0] if basis else np.empty(0)
-        self.zt = (
-            np.ascontiguousarray((model.x @ basis.transform).T)
-            if basis
-            else np.empty((0, len(model.x)))
-        )
-        self.offset = model.offset + self.origin @ self.zt
+        self.offsets = model.offsets[:1]
+        if basis:
+            self.offsets = model.predictors((basis.transform @ self.origin)[None])[:, 0]
         self._lay_out()
         self._prior = self._prior_system()
 
     @property
     def work(self) -> float:
-        """Of one factorisation."""
+        """The multiplications in one factorisation."""
         process = 3 * self._process.work if self._process else 0
-        return (
-            self.pattern.work
-            + process
-            + 10 * self.pattern.length * (1 + len(self._prior.constraints))
-        )
+        solves = 10 * self.pattern.length * (1 + len(self._prior.constraints))
+        return self.pattern.work + process + solves
 
     @property
-    def sweep_work(self) -> float:
-        """Of one Hamiltonian sweep, at a typical number of steps."""
+    def iteration_work(self) -> float:
+        """Those in one Hamiltonian iteration, at a typical number of steps."""
         model, pattern = self.model, self.pattern
-        step = len(model.x) * (4 * len(self.zt) + 40) + 10 * pattern.length + 200 * pattern.size
+        step = len(model.x) * (4 * len(self.design.dense) + 40)
+        step += 10 * pattern.length + 200 * pattern.size
         refactorises = any(not parameter.is_fixed for parameter in model.hyperparameters)
         return self.work * refactorises + 4 * step + 2 * model.work
 
-    def system(self, sites: Sites) -> System:
-        size, length, p = self.pattern.size, self.pattern.length, len(self.zt)
-        values, pull = np.zeros(length), np.zeros(size)
-        for positions in self.pair_positions.values():
-            values += np.bincount(positions, sites.weights, length)
-        for variables in self.variables:
-            pull += np.bincount(variables, sites.pulls, size)
-            for j, column in enumerate(self.zt):
-                values[self._cross[:, j]] += np.bincount(
-                    variables, sites.weights * column, size - p
-                )
-        gram = np.zeros((p, p))
-        for rows in blocks(len(self.offset), p):
-            gram += (self.zt[:, rows] * sites.weights[rows]) @ self.zt[:, rows].T
-        lower = np.tril_indices(p)
-        values[self._corner] += gram[lower]
-        pull[size - p :] = self.zt @ sites.pulls
-        return self._prior._replace(site_values=values, site_pull=pull)
+    def system(self, pseudo: PseudoObservations) -> System:
+        """Adds Zᵀ diag(precision) Z to the prior's precision, and Zᵀ natural_mean to its mean."""
+        size, length, z = self.pattern.size, self.pattern.length, self.design
+        values, mean, first = np.zeros(length), np.zeros(size), size - len(z.dense)
+        weighted = z.loadings * pseudo.precision[z.owners]
+        for (a, b), positions in self.pair_positions.items():
+            values += np.bincount(positions, weighted[a] * z.loadings[b], length)
+        for a, (variables, owner) in enumerate(zip(z.variables, z.owners, strict=True)):
+            mean += np.bincount(variables, z.loadings[a] * pseudo.natural_mean[owner], size)
+            for j in np.flatnonzero(z.dense_owners == owner):
+                values[self._cross[:, j]] += np.bincount(variables, weighted[a] * z.dense[j], first)
+        gram = np.zeros((len(z.dense),) * 2)
+        for rows in blocks(self.offsets.shape[1], len(gram)):
+            dense = z.dense[:, rows]
+            gram += (dense * pseudo.precision[:, rows][z.dense_owners]) @ dense.T
+        gram *= z.dense_owners[:, None] == z.dense_owners
+        values[self._corner] += gram[self._lower]
+        mean[first:] = (z.dense @ pseudo.natural_mean.T)[np.arange(len(gram)), z.dense_owners]
+        return self._prior._replace(data_precision=values, data_natural_mean=mean)
 
     def settings(self, hyper: Array) -> tuple[Array, Array]:
         """Each row of hyperparameters as a setting, and the constant that its log mass lacks."""
-        model, ones = self.model, np.ones(len(hyper))
-        constant = np.zeros(len(hyper))
+        model, constant = self.model, np.zeros(len(hyper))
         if basis := self.basis:
             gap = basis.prior * (basis.centre - self.origin)
             constant += basis.log_determinant + len(gap) * LOG_ROOT_2PI - 0.5 * gap @ gap
         states = np.hstack([np.empty((len(hyper), len(model.coefficients))), hyper])
         with np.errstate(all="ignore"):
-            weights = [hyper[:, 0] ** -2 if model.family.has_scale else ones, ones]
-            for term, _, own in model.latent(states):
-                more, log_determinant = term.precision(*own)
-                weights, constant = weights + more, constant + 0.5 * log_determinant
+            weights = [model.error_scales(hyper) ** -2, np.ones(len(hyper))]
+            for k, (term, _, own) in enumerate(model.latent(states)):
+                if k in self.terms:
+                    more, log_determinant = term.precision(*own)
+                    weights, constant = weights + more, constant + 0.5 * log_determinant
         return np.column_stack([*weights, hyper]), constant
 
     def coefficients(self, fields: Array) -> Array:
         """The model's w, from at least the last variables of some fields."""
         assert self.basis
-        return (fields[:, fields.shape[1] - len(self.zt) :] + self.origin) @ self.basis.transform.T
+        last = fields[:, fields.shape[1] - len(self.origin) :]
+        return (last + self.origin) @ self.basis.transform.T
 
     def draws(self, fields: Array, hyper: Array) -> Array:
-        values = [sum(fields[:, places] for places in own) for own in self._places]
+        values = [sum(fields[:, places] for places in self._places[k]) for k in self.terms]
         return np.hstack([self.coefficients(fields), hyper, *values])
 
     def _lay_out(self) -> None:
-        """A Gaussian process is dense, so it joins the coefficients at the end of the order."""
-        model, p = self.model, len(self.zt)
-        self._process = next((t for t in model.terms if isinstance(t, GaussianProcess)), None)
-        owned = [(k, block) for k, term in enumerate(model.terms) for block in term.blocks]
-        owned.sort(key=lambda pair: model.terms[pair[0]] is self._process)
-        starts = np.cumsum([0, *(model.terms[k].size for k, _ in owned)])
-        codes = [
-            start + model.design.codes[:, k] for (k, _), start in zip(owned, starts, strict=False)
-        ]
-        dense = self._process.size if self._process else 0
-        count, links = starts[-1] - dense, [np.empty((2, 0), int)]
-        for a, (_, block) in enumerate(owned[: len(owned) - bool(dense)]):
-            links += [np.array(part.nonzero()) + starts[a] for part in block.parts]
-            links += [np.array([codes[a], other]) for other in codes[:a]]
-        ends = np.hstack(links)
-        graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count)).tocsr()
-        places, self.pattern = analyse(graph, dense + p, needs_tail=bool(dense))
-
-        self._places: list[list[Array]] = [[] for _ in model.terms]
+        """A Gaussian process has a dense precision, so it comes last among the sparse terms."""
+        model, terms, n = self.model, self.model.terms, len(self.model.x)
+        self._blocks = {k: terms[k].blocks for k in self.terms}
+        processes = [term for k in self.terms if isinstance(term := terms[k], GaussianProcess)]
+        self._process = next(iter(processes), None)
+        owned = [(k, block) for k in self.terms for block in self._blocks[k]]
+        owned.sort(key=lambda pair: (terms[pair[0]].is_dense, terms[pair[0]] is self._process))
+        starts = np.cumsum([0, *(terms[k].size for k, _ in owned)])
+        variables, loadings, owners, dense, dense_owners = [], [], [], [np.empty((0, n))], []
+        links = [np.empty((2, 0), int)]
+        for (k, block), start in zip(owned, starts, strict=False):
+            term, codes = terms[k], model.design.placements[k].codes
+            if term.is_dense:
+                dense += [
+                    model.loadings[k].T * (codes == j) for j in range(term.size // term.width)
+                ]
+                dense_owners += [model.term_owners[k]] * term.size
+                continue
+            links += [np.array(part.nonzero()) + start for part in block.parts]
+            variables += [start + codes * term.width + j for j in range(term.width)]
+            loadings += list(model.loadings[k].T)
+            owners += [model.term_owners[k]] * term.width
+        if self.basis:
+            dense.append((model.x @ self.basis.transform).T)
+            dense_owners += list(model.owners)
+        pairs = combinations_with_replacement(range(len(owners)), 2)
+        shared = [(a, b) for a, b in pairs if owners[a] == owners[b]]
+        size, sites = starts[-1] + len(self.origin), self._process.size if self._process else 0
+        first = size - len(dense_owners)
+        ends = np.hstack([*links, *([variables[a], variables[b]] for a, b in shared if a != b)])
+        ends = ends[:, ends.max(axis=0) < first - sites]
+        graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (first - sites,) * 2)
+        places, self.pattern = analyse(graph.tocsr(), size - graph.shape[0], bool(sites))
+        self._places: dict[int, list[Array]] = {k: [] for k in self.terms}
         for (k, _), start in zip(owned, starts, strict=False):
-            self._places[k].append(places[start : start + model.terms[k].size])
-        self.variables = places[np.array(codes, int).reshape(len(owned), len(self.offset))]
-        self.pair_positions = {
-            (a, b): self.pattern.positions(self.variables[a], self.variables[b])
-            for a, b in combinations_with_replacement(range(len(owned)), 2)
-        }
-        last = np.arange(starts[-1], starts[-1] + p)
-        self._cross = self.pattern.positions(np.arange(starts[-1])[:, None], last)
-        self._corner = self.pattern.positions(*(last[side] for side in np.tril_indices(p)))
+            self._places[k].append(places[start : start + terms[k].size])
+        placed = places[np.array(variables, int).reshape(len(owners), n)]
+        self.design = FieldDesign(
+            *(
+                placed.astype(np.uint32),
+                np.array(loadings).reshape(len(owners), n),
+                np.array(owners, int),
+            ),
+            *(np.ascontiguousarray(np.vstack(dense)), np.array(dense_owners, int)),
+        )
+        positions, last = self.pattern.positions, np.arange(first, size)
+        self.pair_positions = {(a, b): positions(placed[a], placed[b]) for a, b in shared}
+        self._cross = positions(np.arange(first)[:, None], last)
+        self._lower = np.tril_indices(len(last))
+        self._corner = positions(*(last[side] for side in self._lower))
 
     def _prior_system(self) -> System:
-        model, basis, pattern = self.model, self.basis, self.pattern
-        last, pull = np.arange(pattern.size - len(self.zt), pattern.size), np.zeros(pattern.size)
-        positions, entries = (
-            [pattern.positions(last, last)],
-            [basis.prior**2 if basis else np.empty(0)],
+        model, basis, pattern, process = self.model, self.basis, self.pattern, self._process
+        last, mean = (
+            np.arange(pattern.size - len(self.origin), pattern.size),
+            np.zeros(pattern.size),
         )
+        positions, entries = [pattern.positions(last, last)], [np.empty(0)]
         if basis:
-            pull[last] = basis.prior**2 * (basis.centre - self.origin)
-        constraints, process_sd, hyper = [], 0, len(model.family.hyperparameters)
-        for term, own in zip(model.terms, self._places, strict=True):
-            for block, places in zip(term.blocks, own, strict=True):
+            entries, mean[last] = [basis.prior**2], basis.prior**2 * (basis.centre - self.origin)
+        constraints = []
+        for k in self.terms:
+            for block, places in zip(self._blocks[k], self._places[k], strict=True):
                 for half in (sparse.tril(part).tocoo() for part in block.parts):
                     positions.append(pattern.positions(places[half.row], places[half.col]))
                     entries.append(half.data)
                 for members in block.zero_sums:
-                    constraints.append(
-                        np.bincount(places[members], minlength=pattern.size) / len(members) ** 0.5
-                    )
-            process_sd = hyper if term is self._process else process_sd
-            hyper += len(term.hyperparameters)
-        parts = np.repeat(np.arange(1, len(entries) + 1), [*map(len, entries)])
-        process = self._process
+                    counts = np.bincount(places[members], minlength=pattern.size)
+                    constraints.append(counts / len(members) ** 0.5)
+        names = [parameter.name for parameter in model.hyperparameters]
         return System(
             pattern,
-            *(np.empty(0), np.empty(0), pull),
-            *(
-                np.concatenate(positions).astype(np.uint32),
-                np.concatenate(entries),
-                parts.astype(np.uint32),
-            ),
-            np.array(constraints).reshape(-1, pattern.size),
-            process.distances if process else np.empty((0, 0)),
-            process.kernel if process else 0,
-            pattern.size - len(last) - (process.size if process else 0),
-            len(entries) + 1 + process_sd,
+            data_precision=np.empty(0),
+            data_natural_mean=np.empty(0),
+            prior_natural_mean=mean,
+            positions=np.concatenate(positions).astype(np.uint32),
+            entries=np.concatenate(entries),
+            parts=np.repeat(np.arange(len(entries), dtype=np.uint32) + 1, [*map(len, entries)]),
+            constraints=np.array(constraints).reshape(-1, pattern.size),
+            first_hyper=len(entries) + 1,
+            distances=process.distances if process else np.empty((0, 0)),
+            kernel=process.kernel if process else 0,
+            process_start=pattern.size - len(self.design.dense) - (process.size if process else 0),
+            process_sd=names.index(process.hyperparameters[0].name) if process else 0,
         )

@@ -1,23 +1,23 @@
 """Normal errors with one Gaussian process: work with the covariance of the sites' means.
 
-That needs one factorisation where the general field needs three, and admits Vecchia's root.
+That needs one factorisation where the general field needs three, and admits Vecchia's factor.
 """
 
 import numpy as np
 
+from naismith.approximation.basis import Basis
 from naismith.arrays import Array
-from naismith.model.families.normal import LOG_ROOT_2PI
-from naismith.model.latent.process import GaussianProcess
 from naismith.model.model import Model
-from naismith.samplers.basis import Basis
-from naismith.samplers.field.marginal import Marginal
+from naismith.model.terms.process import GaussianProcess
+from naismith.numerics.elementary import LOG_ROOT_2PI
+from naismith.samplers.field.marginal import Marginal, is_collapsible
 
 _EMPTY = 1e-7  # the relative weight of a site whose rows have been left out
 
 
 def is_kriging(model: Model) -> bool:
     is_process = [isinstance(term, GaussianProcess) for term in model.terms]
-    return is_process == [True] and model.family.is_gaussian and model.has_gaussian_priors
+    return is_process == [True] and is_collapsible(model)
 
 
 class Kriging(Marginal):
@@ -29,7 +29,7 @@ class Kriging(Marginal):
         self.origin = basis.conditional(model.spread)[0]
         z = model.x @ basis.transform
         columns = np.column_stack([z, model.design.y - model.offset - z @ self.origin])
-        codes, weights = model.design.codes[:, 0], model.design.known**-2
+        codes, weights = model.design.placements[0].codes, model.design.known**-2
         self.weights = np.bincount(codes, weights, process.size)
         self.weights[self.weights == 0] = _EMPTY * weights.min()
         sums = [np.bincount(codes, weights * column, process.size) for column in columns.T]
@@ -45,10 +45,10 @@ class Kriging(Marginal):
         basis, p, variances = self.basis, len(self.origin), self._noise_variances(hyper)
         grams, log_determinants = self.within / variances[:, None, None], np.empty(len(hyper))
         for k, (sd, range_) in enumerate(hyper[:, -2:]):
-            root = self.process.root(sd, range_, variances[k] / self.weights)
-            white = root.whiten(self.means)
+            factor = self.process.factor(sd, range_, variances[k] / self.weights)
+            white = factor.whiten(self.means)
             grams[k] += white.T @ white
-            log_determinants[k] = root.log_determinant
+            log_determinants[k] = factor.log_determinant
         # The prior joins as rows of pseudo-data, and the last pivot is then the misfit.
         prior = np.column_stack([np.diag(basis.prior), basis.prior * (basis.centre - self.origin)])
         grams += prior.T @ prior
@@ -77,9 +77,9 @@ class Kriging(Marginal):
         last = len(self.model.parameters)
         for k, (sd, range_) in enumerate(states[:, last - 2 : last]):
             noise = variance[k].copy()
-            root = self.process.root(sd, range_, noise)
-            mean[k] -= noise * root.solve(mean[k])
-            variance[k] = noise * np.maximum(1 - noise * root.precisions(), 1e-15)
+            factor = self.process.factor(sd, range_, noise)
+            mean[k] -= noise * factor.solve(mean[k])
+            variance[k] = noise * np.maximum(1 - noise * factor.precisions(), 1e-15)
         return mean, variance
 
     def complete(self, states: Array, rng: np.random.Generator) -> Array:
@@ -88,8 +88,8 @@ class Kriging(Marginal):
         for field, noise, (sd, range_) in zip(fields, noises, states[:, -2:], strict=True):
             (prior,) = self.process.prior_draws(rng, np.array([sd]), np.array([range_]))
             field -= np.sqrt(noise) * rng.standard_normal(len(noise))
-            field -= noise * self.process.root(sd, range_, noise).solve(field - prior)
+            field -= noise * self.process.factor(sd, range_, noise).solve(field - prior)
         return np.hstack([states, fields])
 
     def _noise_variances(self, hyper: Array) -> Array:
-        return hyper[:, 0] ** 2 if self.model.family.has_scale else np.ones(len(hyper))
+        return self.model.error_scales(hyper) ** 2

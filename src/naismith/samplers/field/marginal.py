@@ -4,18 +4,23 @@ from abc import abstractmethod
 
 import numpy as np
 
+from naismith.approximation.basis import Basis
 from naismith.arrays import Array
 from naismith.model import densities
-from naismith.model.families.normal import LOG_ROOT_2PI
 from naismith.model.model import Model
 from naismith.model.parameters import Parameter
 from naismith.model.target import Target
-from naismith.samplers.basis import Basis
+from naismith.numerics.elementary import LOG_ROOT_2PI
 from naismith.samplers.field.conditional import integrate
-from naismith.samplers.field.field import Field, Sites
+from naismith.samplers.field.field import Field, PseudoObservations
 
 # Sums of squares this large, in units of the noise, leave no digits in their difference.
 MOST_SQUARES = 1e13
+
+
+def is_collapsible(model: Model) -> bool:
+    """Whether there are latent values, and they integrate out with the coefficients."""
+    return bool(model.terms) and model.family.is_gaussian and model.has_gaussian_priors
 
 
 class Marginal(Target):
@@ -28,13 +33,15 @@ class Marginal(Target):
 
     @property
     def tail_weight(self) -> float:
-        levels = min((term.size for term in self.model.terms), default=len(self.model.x))
+        levels = min(
+            (len(term.structure.levels) for term in self.model.terms), default=len(self.model.x)
+        )
         return float(np.clip(4 + levels / 200, 4, 30))
 
     def evaluate(
         self, points: Array, smooth: bool = False, rng: np.random.Generator | None = None
     ) -> tuple[Array, Array]:
-        hyper, terms = self.place(points, smooth)
+        hyper, terms = self.constrain(points, smooth)
         with np.errstate(all="ignore"):
             coefficients, log_likelihood = self.integrated(hyper, rng)
             density = terms @ np.ones(terms.shape[1]) + log_likelihood
@@ -48,7 +55,7 @@ class Marginal(Target):
     def gaussian_constant(self, hyper: Array, squares: float) -> Array:
         """What Normal errors and Gaussian priors add to an integral of unnormalised kernels."""
         model = self.model
-        sigma = hyper[:, 0] if model.family.has_scale else np.ones(len(hyper))
+        sigma = model.error_scales(hyper)
         constant = model.table[: len(model.coefficients), densities.CONSTANT].sum()
         constant -= np.log(model.design.known).sum() + len(model.x) * LOG_ROOT_2PI
         found = constant - len(model.x) * np.log(sigma) - 0.5 * squares / sigma**2
@@ -61,8 +68,10 @@ class FieldMarginal(Marginal):
     def __init__(self, model: Model, basis: Basis) -> None:
         super().__init__(model)
         self.field = Field(model, basis)
-        weights, residuals = model.design.known**-2, model.design.y - self.field.offset
-        self.system = self.field.system(Sites(weights, weights * residuals))
+        weights, residuals = model.design.known**-2, model.design.y - self.field.offsets[0]
+        self.system = self.field.system(
+            PseudoObservations(weights[None], (weights * residuals)[None])
+        )
         self.squares = float(weights @ residuals**2)
 
     @property
@@ -70,7 +79,7 @@ class FieldMarginal(Marginal):
         return self.field.work
 
     def integrated(self, hyper: Array, rng: np.random.Generator | None) -> tuple[Array, Array]:
-        fields, masses = self._fields(hyper, len(self.field.zt), rng)
+        fields, masses = self._fields(hyper, len(self.field.origin), rng)
         return self.field.coefficients(fields), masses + self.gaussian_constant(hyper, self.squares)
 
     def complete(self, states: Array, rng: np.random.Generator) -> Array:

@@ -1,6 +1,6 @@
 """Student-t errors where nearly every row has a latent value, or a coefficient, of its own.
 
-A row can then be fitted by the field or written off as an outlier, and no fixed Gaussian site
+A row can then be fitted by the field or written off as an outlier, and no fixed pseudo-observation
 suits both. Given the mixing precisions z the model is exactly Gaussian, so the hyperparameters
 move with the field integrated out.
 """
@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from naismith.approximation.basis import gaussian_priors
+from naismith.approximation.mixture import Mixture
 from naismith.arrays import Array, evenly
 from naismith.model import densities
-from naismith.model.compiled import compiled
-from naismith.model.families.normal import LOG_ROOT_2PI
 from naismith.model.model import Model
+from naismith.numerics.compiled import compiled
+from naismith.numerics.elementary import LOG_ROOT_2PI
 from naismith.samplers.base import Sampler
-from naismith.samplers.basis import gaussian_stand_ins
 from naismith.samplers.conditionals import slice_tail
 from naismith.samplers.field.conditional import integrate
-from naismith.samplers.field.field import Sites
-from naismith.samplers.field.hamiltonian import Approximation
+from naismith.samplers.field.field import PseudoObservations
+from naismith.samplers.field.hamiltonian import FieldApproximation
 from naismith.samplers.field.marginal import MOST_SQUARES
 from naismith.samplers.field.tuning import Tuned, fitted_mixture
-from naismith.samplers.mixture import Mixture
 
 _PILOT_WORK = 1e10
 
@@ -32,8 +32,9 @@ _PILOT_WORK = 1e10
 def is_saturated(model: Model) -> bool:
     """Whether most rows can be fitted exactly, which gives the joint density spikes at σ = 0."""
     (n, p), family = model.x.shape, model.family
-    is_wide = 2 * p > n + 1 and family.has_scale and model.has_gaussian_priors
-    return family.heavy_tailed and (is_wide or any(term.size > 0.4 * n for term in model.terms))
+    is_wide = 2 * p > n + 1 and bool(family.scale) and model.has_gaussian_priors
+    has_many_values = any(term.size > (0.7 if term.is_dense else 0.4) * n for term in model.terms)
+    return bool(family.tail) and (is_wide or has_many_values)
 
 
 @dataclass
@@ -49,12 +50,13 @@ class ScaleMixture(Sampler):
     method = "scale_mixture"
     default_warmup = 200
 
-    def __init__(self, space: Approximation, mixture: Mixture, most_kept: int = 0) -> None:
-        """`space` lends its field and its coordinates; its sites are not used."""
+    def __init__(self, space: FieldApproximation, mixture: Mixture, most_kept: int = 0) -> None:
+        """`space` lends its field and its coordinates; its pseudo-observations are not used."""
         self.space, self.mixture, self.most_kept = space, mixture, most_kept
         self.model, self.proposal = space.model, mixture.defended()
-        self._nu = len(self.model.family.hyperparameters) - 1
-        self._stand_ins = gaussian_stand_ins(self.model)
+        assert self.model.family.tail
+        self._nu = self.model.position(self.model.family.tail)
+        self._stand_ins = gaussian_priors(self.model)
         self._centre = np.median(mixture.draw(200, np.random.default_rng(0)), axis=0)
 
     @classmethod
@@ -67,7 +69,7 @@ class ScaleMixture(Sampler):
         seen = []
         for components in (1, 2, 3):
             sampler.draw(position, states, rng)
-            seen.append(space.points(states, rng))
+            seen.append(space.unconstrain(states, rng))
             sampler = cls(
                 space, fitted_mixture(sampler.mixture, space, np.vstack(seen), components)
             )
@@ -108,12 +110,17 @@ class ScaleMixture(Sampler):
         Priors that are not Gaussian add their remainder, at that draw or at coefficients `w`.
         """
         model, field = self.model, self.space.field
-        hyper, priors = self.space.place(point[None])
+        hyper, priors = self.space.constrain(point[None])
         settings, constant = field.settings(hyper)
-        weights, residuals = z / model.design.known**2, model.design.y - field.offset
+        weights, residuals = z / model.design.known**2, model.design.y - field.offsets[0]
         mass, values = np.empty(1), np.empty((1, field.pattern.size))
         integrate(
-            field.system(Sites(weights, weights * residuals)), settings, 1.0, mass, values, rng
+            field.system(PseudoObservations(weights[None], (weights * residuals)[None])),
+            settings,
+            1.0,
+            mass,
+            values,
+            rng,
         )
         with np.errstate(all="ignore"):
             draw, squares = field.draws(values, hyper)[0], settings[0, 0] * weights @ residuals**2
@@ -135,22 +142,23 @@ class ScaleMixture(Sampler):
         return moved, float(np.log1p(step**2) - np.log1p((point[0] - self._centre[0]) ** 2))
 
     def _log_prior_ratio(self, draw: Array) -> float:
-        model, (means, roots) = self.model, self._stand_ins
+        model, (means, inverse_sds) = self.model, self._stand_ins
         w = draw[: len(means)]
         priors = sum(densities.log_prior(model.table, j, value) for j, value in enumerate(w))
-        return priors + 0.5 * float((((w - means) * roots) ** 2).sum())
+        return priors + 0.5 * float((((w - means) * inverse_sds) ** 2).sum())
 
     def _refresh(self, now: Position, rng: np.random.Generator) -> Position:
         """ν with z integrated out, then z, then the field."""
         model, point, draw = self.model, now.point.copy(), now.draw[None].copy()
-        y, eta, scale, _ = model.at(draw)
-        errors, column = (y - eta[0]) / np.ravel(scale), len(model.coefficients) + self._nu
+        y, scale = model.design.y, model.error_scales(draw[:, len(model.coefficients) :])
+        errors = (y - model.eta(draw)[0]) / (scale * model.design.known)
+        column = len(model.coefficients) + self._nu
         if not model.parameters[column].is_fixed:
             at = int(np.searchsorted(self.space.free, self._nu))
             point[at] = _tail_step(
                 point[at], (model.table, column, errors, np.zeros(len(y)), 1.0), rng
             )
-        nu = self.space.place(point[None])[0][0, self._nu]
+        nu = self.space.constrain(point[None])[0][0, self._nu]
         z = rng.standard_gamma(0.5 * (nu + 1), len(y)) * 2 / (nu + errors**2)
         new, draw[0, column] = self.weigh(point, z, rng), nu
         gain = self._log_prior_ratio(new.draw) - self._log_prior_ratio(draw[0])
@@ -160,7 +168,7 @@ class ScaleMixture(Sampler):
 
     def _carried(self, now: Position, point: Array) -> Array:
         """The precisions at the same quantiles of their prior, under another point's ν."""
-        old, new = self.space.place(np.array([now.point, point]))[0][:, self._nu] / 2
+        old, new = self.space.constrain(np.array([now.point, point]))[0][:, self._nu] / 2
         if old == new:
             return now.z
         return special.gammaincinv(new, special.gammainc(old, old * now.z)) / new

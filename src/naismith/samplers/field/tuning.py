@@ -1,20 +1,19 @@
-"""Fit the sites and the hyperparameters' proposal on a pilot chain, before any draw is kept."""
+"""Fit the pseudo-observations and the hyperparameters' proposal on a pilot chain."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from naismith.approximation.mixture import Component, Mixture
+from naismith.approximation.newton import Mode, find_mode
 from naismith.arrays import Array
 from naismith.model.target import Target
-from naismith.samplers.field.dynamics import STEP
 from naismith.samplers.field.field import Field
-from naismith.samplers.field.hamiltonian import Approximation, Hamiltonian
-from naismith.samplers.field.sites import sites_at_mode, sites_from_draws
+from naismith.samplers.field.hamiltonian import FieldApproximation, Hamiltonian
+from naismith.samplers.field.pseudo_observations import at_mode, from_draws
 from naismith.samplers.field.starts import starting_states
-from naismith.samplers.mixture import Component, Mixture
-from naismith.samplers.newton import Mode, climb
 
-_MOST_CLIMBS, _SHORT_RUN = 10, 60
+_MOST_ROUNDS, _SHORT_RUN = 10, 60
 _REFITS = 1, 1, 2  # the most components after each full run
 _PILOT_WORK = 5e9
 _KEPT_NUMBERS = 5_000_000
@@ -22,7 +21,7 @@ _KEPT_NUMBERS = 5_000_000
 
 @dataclass(frozen=True)
 class Tuned:
-    approximation: Approximation
+    approximation: FieldApproximation
     mixture: Mixture  # close to the hyperparameters' posterior
     step: float
 
@@ -33,30 +32,30 @@ class Tuned:
     def centre(self) -> Mode:
         points = self.mixture.draw(1000, np.random.default_rng(0))
         low, centre, high = np.quantile(points, [0.16, 0.5, 0.84], axis=0)
-        height = self.approximation.log_density(centre[None])[0]
-        return Mode(centre, np.diag(high - low) / 2, float(height))
+        log_density = self.approximation.log_density(centre[None])[0]
+        return Mode(centre, np.diag(high - low) / 2, float(log_density))
 
 
 def tune(field: Field, rng: np.random.Generator) -> Tuned:
-    """First the sites and the hyperparameters chase each other; then full runs refine both."""
+    """First the two chase each other, and then full runs refine both."""
     model, most = field.model, max(20, _KEPT_NUMBERS // field.model.width)
     start = starting_states(model)[0]
-    own = Approximation(field, sites_at_mode(field, start))
-    mode = Mode(own.points(start[None])[0], 0.3 * np.eye(len(own.free)), 0)
+    own = FieldApproximation(field, at_mode(field, start))
+    mode = Mode(own.unconstrain(start[None])[0], 0.3 * np.eye(len(own.free)), 0)
     xi, step = np.zeros(field.pattern.size), 0.7
 
     def pilot(
         tuned: Tuned, point: Array, count: int, jumps: bool
-    ) -> tuple[Approximation, Array, float]:
+    ) -> tuple[FieldApproximation, Array, float]:
         sampler = tuned.sampler()
-        chain = sampler.placed(point, xi)
-        sampler.run(chain, count // 4, rng, adapt=True, jumps=jumps)
-        states, draws, _ = sampler.run(chain, count, rng, min(count, most), adapt=True, jumps=jumps)
-        sites = sites_from_draws(model, draws, field.offset)
-        return Approximation(field, sites), states, chain.scalars[STEP]
+        warm = sampler.run(sampler.state_at(point, xi), count // 4, rng, adapt=True, jumps=jumps)
+        run = sampler.run(warm.end, count, rng, min(count, most), adapt=True, jumps=jumps)
+        xi[:] = run.end.xi
+        pseudo = from_draws(model, run.draws, field.offsets)
+        return FieldApproximation(field, pseudo), run.states, run.end.step_size
 
-    for round_ in range(_MOST_CLIMBS):
-        previous, mode = mode, climb(own, mode.point, mode.factor)
+    for round_ in range(_MOST_ROUNDS):
+        previous, mode = mode, find_mode(own, mode.point, mode.factor)
         mixture = Mixture([Component(mode.point, mode.factor, own.tail_weight)], np.ones(1))
         if round_ >= 2 and mode.distance(previous.point) < 0.5:
             break
@@ -66,8 +65,8 @@ def tune(field: Field, rng: np.random.Generator) -> Tuned:
     for components in _REFITS:
         own, states, step = pilot(Tuned(own, mixture, step), point, count, jumps=True)
         mixture, point = (
-            fitted_mixture(mixture, own, own.points(states, rng), components),
-            own.points(states[-1:])[0],
+            fitted_mixture(mixture, own, own.unconstrain(states, rng), components),
+            own.unconstrain(states[-1:])[0],
         )
     return Tuned(own, mixture, step)
 

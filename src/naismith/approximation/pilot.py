@@ -1,0 +1,75 @@
+"""Fit an independence proposal to a posterior, on rounds of importance sampling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from naismith.approximation.mixture import Mixture
+from naismith.arrays import Array
+from naismith.model.target import Target
+
+_MOST_ROUNDS, _MOST_COMPONENTS = 7, 4
+_PILOT_WORK = 1.5e9
+_GOOD_ENOUGH = 0.8
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """Draws from a proposal, weighted towards the posterior."""
+
+    proposal: Mixture
+    points: Array
+    log_weights: Array
+
+    @classmethod
+    def run(
+        cls, target: Target, proposal: Mixture, count: int, rng: np.random.Generator
+    ) -> "Pilot":
+        points = proposal.draw(count, rng)
+        return cls(proposal, points, target.log_density(points) - proposal.log_density(points))
+
+    @property
+    def weights(self) -> Array:
+        return np.exp(self.log_weights - self.log_weights.max())
+
+    @property
+    def efficiency(self) -> float:
+        """The weights' effective number, as a share of their number."""
+        return float(self.weights.mean() ** 2 / (self.weights**2).mean())
+
+    @property
+    def is_good(self) -> bool:
+        """A chain sticks wherever the weight is large, so the largest matters too."""
+        return self.efficiency > _GOOD_ENOUGH and float(self.weights.mean()) > 0.4
+
+    def pooled_with(self, other: "Pilot") -> tuple[Array, Array]:
+        """Both rounds' points, weighted as draws from both proposals (Cornuet et al. 2012)."""
+        rounds = [self] if other is self else [self, other]
+        points = np.vstack([own.points for own in rounds])
+        density = np.concatenate(
+            [own.log_weights + own.proposal.log_density(own.points) for own in rounds]
+        )
+        log_weights = density - np.logaddexp(
+            *(own.proposal.log_density(points) for own in (self, other))
+        )
+        weights = np.exp(log_weights - log_weights.max())
+        # Truncated weights (Ionides 2008) stop one draw from deciding the fit.
+        return points, np.minimum(weights, weights.mean() * np.sqrt(len(weights)))
+
+
+def fit_proposal(target: Target, mixture: Mixture, rng: np.random.Generator) -> Pilot:
+    """Refit a mixture on rounds of its own weighted draws. Returns the last round."""
+    least = 300 + 10 * len(target.free)
+    count = int(np.clip(_PILOT_WORK / target.work, least, max(least, 3000)))
+    pilot = previous = Pilot.run(target, mixture.defended(), count, rng)
+    # Separate peaks differ in shape, and one warp would distort them all.
+    warped = target.bounded if len(mixture.components) == 1 else target.bounded[:0]
+    for round_ in range(_MOST_ROUNDS):
+        if pilot.is_good or not np.isfinite(pilot.log_weights.max()):
+            break
+        most = min(round_ + 1, _MOST_COMPONENTS)
+        mixture = mixture.improved(*pilot.pooled_with(previous), warped, most)
+        previous, pilot = pilot, Pilot.run(target, mixture.defended(), count, rng)
+        if round_ > len(mixture.components) and pilot.efficiency < 1.05 * previous.efficiency:
+            break
+    return pilot

@@ -1,0 +1,47 @@
+"""Refuse, before any sampling, the settings and sizes that no engine can serve."""
+
+from naismith.config.model import ModelSettings
+from naismith.errors import InputError, listed
+from naismith.fitting.chains import storable_draws
+from naismith.fitting.engines import ENGINES
+from naismith.model.model import Model
+from naismith.model.terms.process import GaussianProcess
+from naismith.samplers.field.field import Field
+from naismith.samplers.field.kriging import is_kriging
+from naismith.samplers.field.scale_mixture import is_saturated
+
+MAX_SITES, MAX_KRIGING_SITES = 1000, 200_000
+
+
+def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
+    if max(settings.draws or 0, settings.warmup or 0) > (most := storable_draws(model, settings)):
+        raise InputError(f"draws and warmup are limited to {most:,} a chain for this model")
+    suited = ["auto", *(engine.name for engine in ENGINES if engine.name and engine.suits(model))]
+    if unsuited := [name for name in settings.samplers if name not in suited]:
+        raise InputError(
+            f"the {unsuited[0]} sampler does not apply to {_kind(model, unsuited[0])}; "
+            f"{listed(suited)} {'does' if len(suited) == 1 else 'do'}"
+        )
+    limit = MAX_KRIGING_SITES if is_kriging(model) else MAX_SITES
+    processes = [term for term in model.terms if isinstance(term, GaussianProcess)]
+    if len(processes) > 1:
+        raise InputError("a model may have only one gp() term, over all its formulas")
+    if processes and processes[0].size > limit:
+        raise InputError(
+            f"gp() has {processes[0].size:,} sites. The limit is {MAX_KRIGING_SITES:,} with the "
+            "normal family, Normal or flat priors on the coefficients and no other latent term, "
+            f"and {MAX_SITES:,} otherwise"
+        )
+    if len(model.sparse_terms) > 1:
+        Field(model, None)  # refuses terms that fill in too much
+
+
+def _kind(model: Model, sampler: str) -> str:
+    """What stands in a sampler's way."""
+    if sampler == "nuts":
+        return "a model with a discrete parameter"
+    if model.terms or model.family.modelled:
+        return f"a model with {'latent terms' if model.terms else 'a submodel'}"
+    return model.family.title + " with more than one coefficient for every two rows" * is_saturated(
+        model
+    )

@@ -1,0 +1,1 @@
+"""Cholesky factors: sparse, dense, and by nearest neighbours. Nothing here knows of a model."""

@@ -1,0 +1,1 @@
+"""Compiling with numba: its cache, functions that vectorise, and exact derivatives."""
