@@ -35,7 +35,7 @@ def terms(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
             shown.append(_process(view, model, term, values, gallery, name))
         elif term["kind"] == "areas" and set(values["category"]) <= set(view.outlines):
             shown.append(maps.choropleths(view, model, values, gallery, name))
-        else:
+        elif len(values):
             shown.append(_shrinkage(view, model, term, values, gallery, name))
     return Markdown("\n".join(shown))
 

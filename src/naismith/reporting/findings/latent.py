@@ -12,7 +12,6 @@ from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 SURE = 0.95
-_SCALES = {"logit": " in the log-odds", "log": " in the log of the rate", "identity": ""}
 
 
 def terms(view: StudyView) -> Iterator[Finding]:
@@ -21,7 +20,10 @@ def terms(view: StudyView) -> Iterator[Finding]:
     for model in view.ranked:
         for term in (term for term in model.record["terms"] if term["name"] not in told):
             told.add(term["name"])
-            scale = _quoted(view, model, term["parameters"][0], _SCALES[model.record["link"]])
+            if term["kind"] not in _WRITERS:
+                continue
+            unit = f" in {scale}" if (scale := model.record["scale"]) else ""
+            scale = _quoted(view, model, term["parameters"][0], unit)
             topic, text = _WRITERS[term["kind"]](view, model, term, scale)
             yield Finding(topic + view.under(model), text, "answer")
 

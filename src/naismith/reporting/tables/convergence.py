@@ -20,6 +20,7 @@ METHODS = {
     "hamiltonian": "Hamiltonian Monte Carlo on a whitened field",
     "metropolis": "random-walk Metropolis",
     "orthogonal_metropolis": "random-walk Metropolis on orthogonalised coefficients",
+    "nuts": "the No-U-Turn sampler",
 }
 _SPREAD = {
     **{"Minimum": "min", "Lower quartile": "q25", "Median": "median"},
@@ -37,12 +38,20 @@ def runs(view: StudyView) -> Markdown:
             "Warm-up": f"{run['warmup']:,}",
             "Draws": f"{run['draws']:,}",
             **_worst_mixing([run]),
+            "Divergences": f"{run.get('divergences', 0):,}",
         }
         for model in view.study.models.values()
         for run in model.record["runs"]
         if run["seeds"]
     )
-    return table(rows, "The runs. Warm-up and draws are counted per chain.")
+    attempts = "".join(
+        f" The {run['sampler']} sampler{view.under(model)} first tried "
+        f"{METHODS[attempt['method']]}, and set it aside: {attempt['problems'][0]}."
+        for model in view.study.models.values()
+        for run in model.record["runs"]
+        for attempt in run.get("tried", ())
+    )
+    return table(rows, f"The runs. Warm-up and draws are counted per chain.{attempts}")
 
 
 def quartiles(view: StudyView, model: ModelResults) -> Markdown:

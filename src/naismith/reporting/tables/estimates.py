@@ -6,7 +6,6 @@ import pandas as pd
 
 from naismith.errors import rows_listed
 from naismith.reporting import numbers
-from naismith.reporting.equations import prior_equation
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import MISSING, fixed, plain, rounded
 from naismith.reporting.study_view import StudyView
@@ -44,23 +43,6 @@ def _figure(view: StudyView, name: str, key: str) -> str:
     if key == "sd" and view.is_date(name):
         return f"{plain(value / 365.25)} years" if value > 365.25 else f"{plain(value)} days"
     return view.value(name, value, 4)
-
-
-def priors(view: StudyView, model: ModelResults) -> Markdown:
-    def origin(prior: dict[str, Any]) -> str:
-        if prior["key"] == "coefficients":
-            return "margin of the stated joint Normal"
-        return "default" if prior["is_default"] else "stated"
-
-    rows = (
-        {
-            "Parameter": view.parameter(model, prior["quantity"]),
-            "Prior": prior_equation(model, prior),
-            "Origin": origin(prior),
-        }
-        for prior in model.record["priors"]
-    )
-    return table(rows, f"The priors used{view.under(model)}.")
 
 
 def summary(view: StudyView, model: ModelResults) -> Markdown:
