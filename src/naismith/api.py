@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from naismith.analysis.checks import posterior_checks
+from naismith.analysis.effects import Effects
 from naismith.analysis.evidence import Evidence, evidence
 from naismith.analysis.latent import latent_values
 from naismith.analysis.likelihood import maximum_likelihood
@@ -74,6 +75,14 @@ class Fit:
     def summary(self) -> pd.DataFrame:
         return summarise(self._posterior.named, self._request.interval)
 
+    def marginal_effects(self) -> pd.DataFrame:
+        with using_cores():
+            return self._effects.effects.copy()
+
+    def marginal_means(self) -> pd.DataFrame:
+        with using_cores():
+            return self._effects.means.copy()
+
     def samplers(self) -> pd.DataFrame:
         return self._posterior.agreement.copy()
 
@@ -119,6 +128,11 @@ class Fit:
     def __repr__(self) -> str:
         shown = self.summary()[["mean", "sd", "lower", "upper", "ess_bulk", "r_hat"]]
         return f"{self._request.formula}, {self._posterior.model.family.title}\n{shown}"
+
+    @cached_property
+    def _effects(self) -> Effects:
+        request = self._request
+        return Effects(self._posterior, self._prepared, request.recipes[0], request.interval)
 
     @cached_property
     def _loo(self) -> Loo:

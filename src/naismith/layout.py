@@ -19,6 +19,7 @@ REPORT_FORMATS = ("html", "pdf")
 TABLES = {
     "diagnose": (
         *("summary", "samplers", "outliers", "modes", "checks", "prior_checks", "replicates"),
+        *("marginal_effects", "marginal_means"),
         *("effects", "maximum_likelihood", "latent", "correlations", "variogram"),
     ),
     "predict": ("predictions",),
@@ -103,9 +104,6 @@ class Layout:
 
     def designs(self, study: str) -> Path:
         return self.work / study / "designs.pickle"
-
-    def sweeps(self, study: str) -> Path:
-        return self.work / study / "sweeps.pickle"
 
     def data_sample(self, study: str) -> Path:
         return self.work / study / "sample.pickle"

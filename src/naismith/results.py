@@ -1,9 +1,8 @@
 """Write result tables, and read a results folder back."""
 
-import io
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,26 +18,27 @@ from naismith.origin import changes
 _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
     *("column", "category", "term", "new_levels"),
+    *("predictor", "by", "by_predictor", "by_level", "outcome"),
 )
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
 _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
 
 
+def _text_columns(header: Collection[str]) -> list[str]:
+    """Beside a predictor, `level` is a factor's. Elsewhere it is a probability."""
+    return [c for c in header if c in _TEXT_COLUMNS or (c == "level" and "predictor" in header)]
+
+
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    text = [column for column in _TEXT_COLUMNS if column in table]
+    text = _text_columns(table.columns)
     safe = {c: table[c].astype("str").str.replace(f"^{_FORMULA}", "'", regex=True) for c in text}
     with atomic_write(path) as partial:
         table.assign(**safe).to_csv(partial, index=False, lineterminator="\n")
 
 
-def read_table(path: Path | io.StringIO) -> pd.DataFrame:
-    table = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, str),
-        keep_default_na=False,
-        na_values=[""],
-    )
-    text = [column for column in _TEXT_COLUMNS if column in table]
+def read_table(path: Path) -> pd.DataFrame:
+    text = _text_columns(pd.read_csv(path, nrows=0).columns)
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
     plain = {c: table[c].fillna("").str.replace(f"^'{_FORMULA}", "", regex=True) for c in text}
     return table.assign(**plain)
 
@@ -71,8 +71,11 @@ class _Folder:
         if name not in self._tables:
             path = self.folder / f"{name}.csv"
             columns = self._empty.get("/".join([*self._place, name]), [])
-            is_empty = columns and not path.exists()
-            self._tables[name] = read_table(io.StringIO(",".join(columns)) if is_empty else path)
+            if columns and not path.exists():
+                text = dict.fromkeys(_text_columns(columns), str)
+                self._tables[name] = pd.DataFrame(columns=columns).astype(text)
+            else:
+                self._tables[name] = read_table(path)
         return self._tables[name]
 
 

@@ -4,7 +4,6 @@ rule prepare:
         job=this.job("prepare"),
     output:
         layout.designs("{study}"),
-        layout.sweeps("{study}"),
         layout.data_sample("{study}"),
         layout.study_file("{study}", "data.json"),
     log:
@@ -32,11 +31,10 @@ rule fit:
 
 
 rule diagnose:
-    """Give a model its verdict, summary, outliers, evidence and predictive checks."""
+    """Give a model its verdict, summary, effects, outliers, evidence and predictive checks."""
     input:
         lambda wildcards: plan.draws(wildcards.study, wildcards.model),
         layout.designs("{study}"),
-        layout.sweeps("{study}"),
         job=this.job("diagnose"),
     output:
         layout.diagnosis("{study}", "{model}"),

@@ -13,8 +13,6 @@ from naismith.data.formula.tree import Node
 from naismith.data.structures import Placement
 from naismith.data.terms.base import Locator
 
-_LEFT_OUT = Placement(np.empty(0, int), np.empty((0, 0)))
-
 
 @dataclass(frozen=True)
 class FittedSide:
@@ -37,21 +35,17 @@ class Encoder:
     @property
     def effect_columns(self) -> list[str]:
         """Those of the response's fixed terms and smooths."""
-        return self._population_columns(self.sides[0])
-
-    @property
-    def population_columns(self) -> list[str]:
-        """Those that a row of no group, site or time must have."""
-        each = [self._population_columns(side) for side in self.sides]
-        each += [self.scope.columns_in(*side.written.offsets) for side in self.sides]
-        return list(dict.fromkeys(name for names in each for name in names))
+        side = self.sides[0]
+        smooths = (term for term in side.written.latent if term.is_population)
+        nodes = [variable.node for variable in side.matrix.variables]
+        return self.scope.columns_in(*nodes, *(node for term in smooths for node in term.arguments))
 
     @property
     def columns(self) -> list[str]:
         """Those that new rows must have."""
         return self.scope.columns_in(*(node for s in self.sides for node, _ in s.written.readings))
 
-    def encode(self, columns: Columns, as_population: bool = False) -> Predictors:
+    def encode(self, columns: Columns) -> Predictors:
         """Without `known`, it is NaN."""
         if columns is not self.scope.columns:
             columns = replace(columns, fitted=self.scope.columns)
@@ -70,10 +64,7 @@ class Encoder:
             predictors.append(own)
             parts.append(side.matrix.encode(scope))
             names += [own.prefix + name for name in side.matrix.names]
-            placements += [
-                locate(scope) if term.is_population or not as_population else _LEFT_OUT
-                for term, locate in zip(written.latent, side.locators, strict=True)
-            ]
+            placements += [locate(scope) for locate in side.locators]
         known = np.full(count, np.nan)
         if self.known and all(map(columns.places, self.scope.columns_in(self.known))):
             known = scope.numbers(self.known)
@@ -86,8 +77,3 @@ class Encoder:
             placements=tuple(placements),
             submodels=tuple(predictors[1:]),
         )
-
-    def _population_columns(self, side: FittedSide) -> list[str]:
-        smooths = (term for term in side.written.latent if term.is_population)
-        nodes = [variable.node for variable in side.matrix.variables]
-        return self.scope.columns_in(*nodes, *(node for term in smooths for node in term.arguments))

@@ -12,6 +12,7 @@ from naismith.data.contrasts import parse_contrast
 from naismith.data.design import INTERCEPT, Design, Predictors
 from naismith.data.encoder import Encoder
 from naismith.data.formula.model import Formula
+from naismith.data.formula.tree import Node
 from naismith.data.table import InMemory, Origin, Table, new_columns, study_table
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 from naismith.model.build import build_model, varied_model
@@ -29,6 +30,10 @@ class PreparedStudy:
     designs: dict[Recipe, Design]
     encoders: dict[Recipe, Encoder]
     suited: dict[str, tuple[str, ...]]  # families, by formula
+
+    def response(self, recipe: Recipe) -> Node:
+        """As the formula writes it, without its modifiers."""
+        return self.table.models[list(self.designs).index(recipe)].formula.left.outcome
 
     def new_rows(self, recipe: Recipe, origin: Origin, seed: int) -> Predictors:
         encoder = self.encoders[recipe]

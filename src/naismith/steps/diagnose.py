@@ -1,23 +1,23 @@
 """Write one model's verdict and tables. A failed model gets only those that explain its failure."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from naismith.analysis import checks, effect_curves, latent, likelihood, modes, outliers
+from naismith.analysis import checks, effects, latent, likelihood, modes, outliers
 from naismith.analysis.evidence import evidence, improper_priors
 from naismith.analysis.loo import loo
-from naismith.data.design import Sweep
 from naismith.fitting.chains import Run, mixing_of
 from naismith.fitting.diagnostics import summarise
 from naismith.fitting.posterior import Posterior
+from naismith.model.build import build_model
 from naismith.model.description import describe
 from naismith.model.model import Model
 from naismith.results import write_table
 from naismith.steps.job import Job, finite, write_json
-from naismith.steps.loading import load_models, load_posterior
+from naismith.steps.loading import load_posterior
+from naismith.steps.prepare import prepared_study
 
 _ANALYSES = {
     "outliers": outliers.COLUMNS,
@@ -25,7 +25,9 @@ _ANALYSES = {
     "checks": checks.COLUMNS,
     "prior_checks": checks.COLUMNS,
     "replicates": checks.CURVE_COLUMNS,
-    "effects": effect_curves.EFFECT_COLUMNS,
+    "marginal_effects": effects.EFFECT_COLUMNS,
+    "marginal_means": effects.MEAN_COLUMNS,
+    "effects": effects.CURVE_COLUMNS,
     "maximum_likelihood": likelihood.COLUMNS,
     "latent": latent.COLUMNS,
     "correlations": latent.CORRELATION_COLUMNS,
@@ -35,7 +37,8 @@ _ANALYSES = {
 
 def run(job: Job) -> None:
     name = job["model"]
-    model, settings = load_models(job)[name], job.models[name]
+    settings, prepared = job.models[name], prepared_study(job)
+    model = build_model(prepared.designs[settings.recipe], settings)
     posterior = load_posterior(job, name, model)
     record = {
         "problems": posterior.problems,
@@ -50,8 +53,8 @@ def run(job: Job) -> None:
     tables["summary"] = summarise(posterior.named, job["interval"]).reset_index()
     tables["samplers"] = posterior.agreement
     if not posterior.problems:
-        sweeps = pd.read_pickle(job.layout.sweeps(job["study"]))[settings.recipe]
-        found, more = _analyse(posterior, sweeps, job["interval"])
+        answers = effects.Effects(posterior, prepared, settings.recipe, job["interval"])
+        found, more = _analyse(posterior, answers, job["interval"])
         tables, record = tables | found, record | more
     for table_name, table in tables.items():
         write_table(table, job.model_file(f"{table_name}.csv"))
@@ -59,7 +62,7 @@ def run(job: Job) -> None:
 
 
 def _analyse(
-    posterior: Posterior, sweeps: Sequence[Sweep], interval: float
+    posterior: Posterior, answers: effects.Effects, interval: float
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     model, left_out = posterior.model, loo(posterior)
     after = checks.posterior_checks(posterior, left_out, interval)
@@ -74,13 +77,16 @@ def _analyse(
         "checks": after.table,
         "prior_checks": before.table,
         "replicates": pd.concat([after.curves, *[before.curves] * bool(len(before.curves))]),
-        "effects": effect_curves.effects(posterior, sweeps, interval),
+        "marginal_effects": answers.effects,
+        "marginal_means": answers.means,
+        "effects": answers.curves,
         "maximum_likelihood": classical.table,
         "latent": values,
         "correlations": latent.correlations(posterior),
         "variogram": latent.variogram(posterior, values, interval),
     }
     record = {
+        "marginal": answers.record,
         "loo": {key: finite(getattr(left_out, key)) for key in ("elpd", "se", "p_loo", "error")},
         "evidence": None if improper_priors(model) else asdict(evidence(posterior)),
         "prior_check_skipped": before.skipped,

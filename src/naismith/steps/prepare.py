@@ -7,7 +7,6 @@ import pandas as pd
 from naismith.config.source import Source
 from naismith.config.study import Study
 from naismith.data.structures import Areas
-from naismith.data.sweeps import sweeps
 from naismith.data.table import Table
 from naismith.data.values import Numbers
 from naismith.errors import InputError
@@ -30,8 +29,6 @@ def run(job: Job) -> None:
     prepared, written = prepared_study(job), job["rows"]["study"]
     table, frame = prepared.table, prepared.table.frame
     pd.to_pickle(prepared.designs, job.layout.designs(job["study"]))
-    swept = {recipe: sweeps(frame, encoder) for recipe, encoder in prepared.encoders.items()}
-    pd.to_pickle(swept, job.layout.sweeps(job["study"]))
     sample = frame.sample(min(len(frame), _PLOTTED_ROWS), random_state=0).sort_index()
     structures = [own for design in prepared.designs.values() for own in design.structures]
     maps = [own for own in structures if isinstance(own, Areas) and own.outlines]

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from support.designs import Prepared, holding, sample, span_alike
 
 from naismith import InputError
-from naismith.data.sweeps import sweeps
 
 D = sample()
 
@@ -62,7 +61,6 @@ def test_only_a_prediction_for_an_empty_cell_is_refused():
     (empty,) = prepared.encoder.sides[0].matrix.empty_cells
     assert (empty.cells, empty.left_out) == (["a = p and b = v"], ["a[T.r]:b[T.v]"])
     assert prepared.new(a=["q"], b=["v"]).x.tolist() == [[1, 1, 0, 1, 1]]
-    assert [sweep.column for sweep in sweeps(prepared.table.frame, prepared.encoder)] == ["a", "b"]
     with pytest.raises(InputError, match="no row with a = p and b = v, so it cannot predict row 2"):
         prepared.new(a=["p", "p"], b=["u", "v"])
 

@@ -5,10 +5,21 @@ from naismith.reporting.figures import (
     calibration,
     data,
     draws,
+    effects,
     graph,
     latent,
     maps,
     sensitivity,
 )
 
-__all__ = ["adequacy", "calibration", "data", "draws", "graph", "latent", "maps", "sensitivity"]
+__all__ = [
+    "adequacy",
+    "calibration",
+    "data",
+    "draws",
+    "effects",
+    "graph",
+    "latent",
+    "maps",
+    "sensitivity",
+]

@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from naismith.data.columns import level_name
-from naismith.data.sweeps import MOST_COLUMNS, MOST_LEVELS
 from naismith.reporting.figures.canvas import (
     GREY,
     Gallery,
@@ -23,7 +22,7 @@ from naismith.reporting.markup import Markdown
 from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
-_MOST_MODELS = 3
+MOST_COLUMNS, MOST_LEVELS, _MOST_MODELS = 6, 12, 3
 
 
 def data(view: StudyView, gallery: Gallery) -> Markdown:
@@ -68,12 +67,13 @@ def effects(view: StudyView, gallery: Gallery) -> Markdown:
     if leading is None or leading.table("effects").empty:
         return Markdown("")
     models = view.like(leading)
-    columns = list(leading.table("effects").groupby("column", sort=False))
+    overall = leading.table("effects").query("by_predictor == ''")
+    columns = list(overall.groupby("column", sort=False))[:MOST_COLUMNS]
     figure, axes = panels(len(columns), height=2.3, sharey=True)
     for panel, (column, curve) in zip(axes, columns, strict=True):
         _rows_over(panel, view, leading, str(column), curve)
         for index, model in enumerate(models[:_MOST_MODELS]):
-            own = model.table("effects")
+            own = model.table("effects").query("by_predictor == ''")
             _band(panel, own[own["column"] == column], model.name, index)
         panel.set_xlabel(short(view.axis(str(column))))
         if curve["category"].eq("").all():

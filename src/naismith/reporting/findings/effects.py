@@ -50,7 +50,9 @@ def _joint_effects(view: StudyView, model: ModelResults) -> list[str]:
     """For the columns that no single coefficient speaks for."""
     simple = {effect["column"] for effect in model.record["effects"].values()}
     sentences = ["Coefficients of terms that share a column cannot be read one at a time."]
-    for column, curve in model.table("effects").groupby("column", sort=False):
+    for column, curve in (
+        model.table("effects").query("by_predictor == ''").groupby("column", sort=False)
+    ):
         if column not in simple and curve["category"].eq("").all():
             (low, first), (high, last) = (
                 (
