@@ -48,14 +48,14 @@ class GroupIntegrals:
             np.repeat(self._firsts[rows] - starts, sizes) + np.arange(sizes.sum())
         ]
         is_own = members == np.repeat(rows, sizes)
-        whole = self._quadrature(rows, members, starts, np.ones(len(members)))[1]
-        effects, rest = self._quadrature(rows, members, starts, ~is_own)
-        weights = special.softmax(rest, axis=0)
+        with_row = self._quadrature(rows, members, starts, np.ones(len(members)))[1]
+        effects, without_row = self._quadrature(rows, members, starts, ~is_own)
+        weights = special.softmax(without_row, axis=0)
         mean = (weights * effects).sum(axis=0)
         loadings, now = self._loadings[rows], self._values[:, self._codes[rows]]
         eta = self._model.eta(self._draws, rows) + loadings * (mean - now)
         variance = loadings**2 * (weights * (effects - mean) ** 2).sum(axis=0)
-        log_mass = special.logsumexp(whole, axis=0) - special.logsumexp(rest, axis=0)
+        log_mass = special.logsumexp(with_row, axis=0) - special.logsumexp(without_row, axis=0)
         return log_mass, eta, np.maximum(variance, 1e-100)
 
     def _quadrature(
@@ -65,7 +65,7 @@ class GroupIntegrals:
         family, (response, eta, *theta) = self._model.family, self._model.at(self._draws, members)
         loadings, levels = self._loadings[members], self._codes[rows]
         eta = eta - loadings * self._values[:, self._codes[members]]
-        peak, mean, variance = (a[:, levels] for a in (self._values, self._mean, self._variance))
+        mode, mean, variance = (a[:, levels] for a in (self._values, self._mean, self._variance))
 
         def summed(function: Callable[..., Array], effect: Array, order: int = 0) -> Array:
             """A derivative of this order in eta gains that power of the loadings."""
@@ -73,14 +73,14 @@ class GroupIntegrals:
             each = function(response, moved, *theta) * (counted * loadings**order)
             return np.add.reduceat(each, starts, axis=1)
 
-        reach = 1 / np.maximum(np.maximum.reduceat(np.abs(loadings), starts), 1e-100)
+        longest_step = 1 / np.maximum(np.maximum.reduceat(np.abs(loadings), starts), 1e-100)
         for _ in range(_NEWTON_STEPS):
-            slope = summed(family.gradient, peak, 1) - (peak - mean) / variance
-            precision = summed(family.information, peak, 2) + 1 / variance
-            peak = peak + np.clip(slope / precision, -reach, reach)
-            if (slope**2 < 0.01 * precision).all():
+            gradient = summed(family.gradient, mode, 1) - (mode - mean) / variance
+            precision = summed(family.information, mode, 2) + 1 / variance
+            mode = mode + np.clip(gradient / precision, -longest_step, longest_step)
+            if (gradient**2 < 0.01 * precision).all():
                 break
-        effects = peak + _NODES[:, None, None] / np.sqrt(precision)
+        effects = mode + _NODES[:, None, None] / np.sqrt(precision)
         logs = np.array([summed(family.log_likelihood, effect) for effect in effects])
         logs -= 0.5 * ((effects - mean) ** 2 / variance + np.log(precision))
         return effects, logs + (np.log(_WEIGHTS) + 0.5 * _NODES**2)[:, None, None]

@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
+from naismith.analysis.basis_size import basis_size
+from naismith.analysis.group_lines import group_lines
 from naismith.arrays import Array, blocks, evenly
+from naismith.data.structures import INTERCEPT
 from naismith.fitting.posterior import Posterior
 from naismith.linalg.covariance import covariances
 from naismith.model.model import Model
 from naismith.model.terms import LatentTerm
 from naismith.model.terms.groups import GroupEffects
 from naismith.model.terms.process import GaussianProcess
+from naismith.model.terms.smooth import Smooth
 
 COLUMNS = ["term", "category", "count", "mean", "sd", "lower", "upper", "prob_positive", "unpooled"]
 CORRELATION_COLUMNS = ["term", "level", "value"]
@@ -19,26 +23,32 @@ _VARIOGRAM_SITES, _VARIOGRAM_BINS = 1500, 15
 
 
 def latent_values(posterior: Posterior, interval: float) -> pd.DataFrame:
-    """A smooth's values mean nothing one at a time, so they are left out."""
+    """A row for each value. A smooth's mean nothing one at a time, so it has one for each curve."""
     model, draws, tables = posterior.model, posterior.run.draws, []
     levels = [(1 - interval) / 2, (1 + interval) / 2]
     for k, (term, values, _) in enumerate(model.latent(draws)):
-        for label, own in term.reported_values(values).items() if not term.is_dense else ():
+        if isinstance(term, Smooth):
+            tables.append(basis_size(model, draws, k))
+            continue
+        for j, (label, own) in enumerate(term.reported_values(values).items()):
             count = np.bincount(model.design.placements[k].codes, minlength=own.shape[1])
             parts = blocks(own.shape[1], len(own))
             ends = np.hstack([np.quantile(own[:, part], levels, axis=0) for part in parts])
             columns = (
                 *(label, term.level_names, count, own.mean(axis=0), own.std(axis=0, ddof=1)),
-                *(*ends, (own > 0).mean(axis=0), own.mean(axis=0) + _own_step(model, draws, k)),
+                *(*ends, (own > 0).mean(axis=0), own.mean(axis=0) + _newton_step(model, draws, k)),
             )
             table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-            for j, axis in enumerate(term.coordinates.T, start=1):
-                table[f"coordinate_{j}"] = axis
+            for axis, places in enumerate(term.coordinates.T, start=1):
+                table[f"coordinate_{axis}"] = places
+            if isinstance(term, GroupEffects) and term.structure.varying[j] != INTERCEPT:
+                table = table.join(group_lines(model, draws, k, j))
             tables.append(table)
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    found = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return found.reindex(columns=list(dict.fromkeys([*COLUMNS, *found])))
 
 
-def _own_step(model: Model, draws: Array, k: int) -> Array | float:
+def _newton_step(model: Model, draws: Array, k: int) -> Array | float:
     """From a level's value to what its own rows would say alone: one Newton step from the fit."""
     term, codes, family = model.terms[k], model.design.placements[k].codes, model.family
     if k not in model.sparse_terms or term.width > 1:
@@ -54,25 +64,25 @@ def _own_step(model: Model, draws: Array, k: int) -> Array | float:
 def correlations(posterior: Posterior) -> pd.DataFrame:
     """Quantiles of the correlation between two rows that share a level of one grouping.
 
-    It is the share of the variance of that grouping and those that it is nested in,
-    on the linear predictor's scale. A draw whose errors have no variance counts as 0, its limit.
+    It is the covariance from that grouping and those that it is nested in, over the total
+    variance, on the linear predictor's scale. Under random slopes both are averaged over the rows.
+    A draw whose errors have no variance counts as 0, its limit.
     There is none if most draws are such, or if the data cannot tell the grouping from the noise.
     """
     model, states, rows = posterior.model, evenly(posterior.run.pooled, 4000), []
-    some = evenly(np.arange(len(model.x)), 200)
-    variances = {
-        term: term.variance(model.loadings[k][some], *hyper).mean(axis=1)
-        for k, (term, _, hyper) in enumerate(model.latent(states))
-        if k in model.sparse_terms
-    }
-    intercepts = [t for t in variances if isinstance(t, GroupEffects) and not t.has_slopes]
-    groups = [term for term in intercepts if _is_identified(model, term)]
+    variances, shared = {}, {}
+    for k, (term, _, hyper) in enumerate(model.latent(states)):
+        if k in model.sparse_terms:
+            loadings = evenly(model.loadings[k], 1000)
+            variances[term] = term.variance(loadings, *hyper).mean(axis=1)
+            shared[term] = term.variance(loadings.mean(axis=0, keepdims=True), *hyper)[:, 0]
+    groups = [t for t in shared if isinstance(t, GroupEffects) and _is_identified(model, t)]
     if groups and np.isfinite(noise := _noise_variance(model, states)).mean() > 0.5:
         total = sum(variances.values()) + noise
         levels = np.arange(1, 200) / 200
         for term in groups:
-            shared = [other for other in variances if _is_within(model, term, other)]
-            values = np.quantile(sum(variances[other] for other in shared) / total, levels)
+            covariance = sum(shared[other] for other in shared if _is_within(model, term, other))
+            values = np.quantile(covariance / total, levels)
             rows += [(term.name, *pair) for pair in zip(levels, values, strict=True)]
     return pd.DataFrame(rows, columns=CORRELATION_COLUMNS)
 
@@ -89,8 +99,7 @@ def _is_identified(model: Model, term: LatentTerm) -> bool:
 
 
 def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
-    codes = np.column_stack([_codes(model, inner), _codes(model, outer)])
-    return len(np.unique(codes, axis=0)) == len(np.unique(codes[:, 0]))
+    return pd.Series(_codes(model, outer)).groupby(_codes(model, inner)).nunique().max() == 1
 
 
 def _codes(model: Model, term: LatentTerm) -> Array:

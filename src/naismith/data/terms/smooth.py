@@ -38,8 +38,12 @@ class SmoothTerm(WrittenTerm):
 
     def meet(self, others: Sequence[WrittenTerm]) -> None:
         """Beside another smooth of the same column, its name has to say which it is."""
-        if self._by and sum(isinstance(t, SmoothTerm) and t._x == self._x for t in others) > 1:
-            self._name = f"s({self._x}, by={self._by})"
+        if sum(isinstance(t, SmoothTerm) and t._x == self._x for t in others) > 1:
+            cycle = "period" if "period" in self._options else "bs" * self._is_cyclic
+            marks = (
+                f", {key}={self._options[key]}" for key in ("by", cycle) if key in self._options
+            )
+            self._name = f"s({self._x}{''.join(marks)})"
 
     def fixed_part(self, fixed: Sequence[Term]) -> list[Term]:
         """The straight line that the penalty leaves free."""

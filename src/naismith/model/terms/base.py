@@ -124,7 +124,10 @@ class LatentTerm(ABC):
         return reported[self.name]
 
     def details(self) -> dict[str, Any]:
-        """What the report needs to know of this kind of term, in plain data."""
+        """What the report needs to know of this kind of term, in plain data.
+
+        `summand` is its LaTeX in a linear predictor, where that is not one value of U.
+        """
         return {}
 
     def _scale(self, name: str, unit: float = 1.0) -> Hyperparameter:

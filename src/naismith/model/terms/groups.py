@@ -39,11 +39,11 @@ class GroupEffects(LatentTerm):
         self._refuse_unidentified(fitted)
         upper = triangle(fitted.covariates) / np.sqrt(len(fitted.codes))
         whitening = solve_triangular(upper * np.sign(np.diag(upper))[:, None], np.eye(self.width))
-        self._units = np.linalg.norm(whitening, axis=1).round(12) if self.has_slopes else np.ones(1)
-        # The coefficients as written are `_basis` times the values.
-        self._basis, self.is_whitened = np.eye(self.width), bool(self._pairs)
+        self._units = np.linalg.norm(whitening, axis=1) if self.has_slopes else np.ones(1)
+        # The coefficients as written are `_to_written` times the values.
+        self._to_written, self.is_whitened = np.eye(self.width), bool(self._pairs)
         if self.is_whitened:
-            self._basis = whitening
+            self._to_written = whitening
         self.name = self.labels[0]
         self.title, self.equation = self._wording()
 
@@ -78,40 +78,41 @@ class GroupEffects(LatentTerm):
         if not (self.is_whitened and any(set(h.keys) & set(keys) for h in self.hyperparameters)):
             return self
         written = copy.copy(self)
-        written._basis, written.is_whitened = np.eye(self.width), False
+        written._to_written, written.is_whitened = np.eye(self.width), False
+        written.title, written.equation = written._wording()
         del written.hyperparameters
         return written
 
     def loadings(self, placement: Placement) -> Array:
-        return placement.covariates @ self._basis
+        return placement.covariates @ self._to_written
 
     @property
     def blocks(self) -> list[Block]:
         levels, parts = sparse.eye_array(len(self.structure.levels)), []
-        for a, b in self._entries:
+        for a, b in self._nonzeros:
             unit = np.zeros((self.width, self.width))
             unit[a, b] = unit[b, a] = 1
             parts.append(sparse.kron(levels, sparse.csr_array(unit), format="csr"))
         return [Block(parts)]
 
     def precision(self, *hyper: Array) -> tuple[list[Array], Array]:
-        factor = self._factor(*hyper)
+        factor = self._cholesky_factor(*hyper)
         inverse = _inverse_lower(factor)
-        weights = [(inverse[:, a] * inverse[:, b]).sum(axis=0) for a, b in self._entries]
+        weights = [(inverse[:, a] * inverse[:, b]).sum(axis=0) for a, b in self._nonzeros]
         return weights, -2 * len(self.structure.levels) * np.log(factor.diagonal()).sum(axis=-1)
 
     def prior_draws(self, rng: np.random.Generator, *hyper: Array) -> Array:
         standard = rng.standard_normal((len(hyper[0]), len(self.structure.levels), self.width))
-        return (standard @ self._factor(*hyper).T).reshape(len(standard), -1)
+        return (standard @ self._cholesky_factor(*hyper).T).reshape(len(standard), -1)
 
     def variance(self, loadings: Array, *hyper: Array) -> Array:
-        return ((self._factor(*hyper).T @ loadings.T) ** 2).sum(axis=1)
+        return ((self._cholesky_factor(*hyper).T @ loadings.T) ** 2).sum(axis=1)
 
     def new_groupings(self, new: Placement) -> dict[str, Array]:
         return {self.structure.name: new.codes == NEW}
 
     def full_conditional(self, values: Array, *hyper: Array) -> tuple[Array, Array]:
-        inverse, each = _inverse_lower(self._factor(*hyper)), self._by_level(values)
+        inverse, each = _inverse_lower(self._cholesky_factor(*hyper)), self._by_level(values)
         first = (inverse[:, :1] * inverse).sum(axis=0).T  # row of each draw's precision
         mean = -(each[:, :, 1:] * first[:, None, 1:]).sum(axis=2) / first[:, :1]
         return mean, np.broadcast_to(1 / first[:, :1], mean.shape)
@@ -120,9 +121,12 @@ class GroupEffects(LatentTerm):
         """The sds and the plain correlations of the coefficients as written."""
         if not self._pairs:
             return list(hyper)
-        root = np.tensordot(self._basis, self._factor(*hyper), 1)
-        sds = np.linalg.norm(root, axis=1) if self.is_whitened else hyper[: self.width]
-        return [*sds, *((root[a] / sds[a] * root[b] / sds[b]).sum(axis=0) for a, b in self._pairs)]
+        factor = np.tensordot(self._to_written, self._cholesky_factor(*hyper), 1)
+        sds = np.linalg.norm(factor, axis=1) if self.is_whitened else hyper[: self.width]
+        return [
+            *sds,
+            *((factor[a] / sds[a] * factor[b] / sds[b]).sum(axis=0) for a, b in self._pairs),
+        ]
 
     def from_reported_parameters(self, *reported: Array) -> list[Array]:
         if not self._pairs:
@@ -131,7 +135,7 @@ class GroupEffects(LatentTerm):
         covariance = sds[:, None] * sds
         for (a, b), correlation in zip(self._pairs, reported[self.width :], strict=True):
             covariance[a, b] = covariance[b, a] = covariance[a, b] * correlation
-        back = np.linalg.inv(self._basis)
+        back = np.linalg.inv(self._to_written)
         covariance = np.einsum("ij,jk...,lk->il...", back, covariance, back)
         sds, partials = np.sqrt(np.abs(np.einsum("ii...->i...", covariance))), []
         for a in range(self.width - 1):
@@ -141,23 +145,27 @@ class GroupEffects(LatentTerm):
         return [*sds, *np.clip(partials, -1 + 1e-12, 1 - 1e-12)]
 
     def reported_values(self, values: Array) -> dict[str, Array]:
-        written = self._by_level(values) @ self._basis.T
+        written = self._by_level(values) @ self._to_written.T
         return dict(zip(self.labels, np.moveaxis(written, 2, 0), strict=True))
 
     def from_reported_values(self, reported: Mapping[str, Array]) -> Array:
         written = np.stack([reported[label] for label in self.labels], axis=2)
-        return (written @ np.linalg.inv(self._basis).T).reshape(len(written), -1)
+        return (written @ np.linalg.inv(self._to_written).T).reshape(len(written), -1)
 
     def details(self) -> dict[str, Any]:
-        group = self.structure.name
-        return {"group": group, "varying": self.structure.varying, "is_whitened": self.is_whitened}
+        return {
+            "group": self.structure.name,
+            "varying": self.structure.varying,
+            "is_whitened": self.is_whitened,
+            "summand": r"z_i^\top " * self.has_slopes + "U_{j[i]}",
+        }
 
     @property
-    def _entries(self) -> list[tuple[int, int]]:
+    def _nonzeros(self) -> list[tuple[int, int]]:
         """Of the precision of one level's values, those that can differ from zero."""
         return [(a, a) for a in range(self.width)] + self._pairs
 
-    def _factor(self, *hyper: Array) -> Array:
+    def _cholesky_factor(self, *hyper: Array) -> Array:
         """The covariance's lower Cholesky factor: `width` by `width` by draws."""
         factor = np.zeros((self.width, self.width, *np.shape(hyper[0])))
         for a in range(self.width):
@@ -181,7 +189,9 @@ class GroupEffects(LatentTerm):
         if not self._pairs:
             law = r"U_j \sim \mathrm{N}\left(0, \mathrm{diag}(TAU)^2\right)"
             return "uncorrelated random coefficients for each level", law
-        law = r"U_j \sim \mathrm{N}\left(0, \mathrm{diag}(TAU)\, \Omega\, \mathrm{diag}(TAU)\right)"
+        left, star = ("R", "^{*}") if self.is_whitened else ("", "")
+        sds = rf"\mathrm{{diag}}(TAU{star})"
+        law = rf"{left} U_j \sim \mathrm{{N}}\left(0, {sds}\, \Omega{star}\, {sds}\right)"
         return "correlated random coefficients for each level", law
 
     def _refuse_unidentified(self, fitted: Placement) -> None:

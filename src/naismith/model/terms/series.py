@@ -4,6 +4,7 @@ Across a gap of d steps, the next value is ρᵈ times the last, plus noise of v
 sd² (1 - ρ²ᵈ). So the precision is tridiagonal, and times with no rows need no values.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -33,10 +34,14 @@ class Autoregression(LatentTerm):
 
     @cached_property
     def hyperparameters(self) -> tuple[Hyperparameter, ...]:
-        """By default the correlation across a typical gap is uniform."""
-        gap = float(np.median(self._gaps[self._gaps > 0]))
-        default = PriorSpec("uniform", (-1, 1)) if gap == 1 else PriorSpec("beta", (gap, 1))
-        return self._scale("ar1.sd"), self._bounded("ar1.rho", -1, default, 0.6 ** (1 / gap))
+        """By default the correlation across one of the shorter gaps is uniform.
+
+        LKJ(1) is Uniform(-1, 1) in a form that a sensitivity grid can narrow without cutting it.
+        """
+        short, usual = np.quantile(self._gaps[self._gaps > 0], [0.1, 0.5], method="lower").tolist()
+        default = PriorSpec("lkj", (1,)) if short == 1 else PriorSpec("beta", (short, 1))
+        rho = self._bounded("ar1.rho", -1, default, 0.6 ** (1 / usual))
+        return self._scale("ar1.sd"), replace(rho, lkj_dimension=2)
 
     @property
     def blocks(self) -> list[Block]:
@@ -51,24 +56,29 @@ class Autoregression(LatentTerm):
 
     def precision(self, *hyper: Array) -> tuple[list[Array], Array]:
         sd, rho = hyper
-        kept = rho ** self._lengths[:, None]
-        fresh = (1 - kept) * (1 + kept)
-        weights = np.stack([kept**2 / fresh, -kept / fresh], axis=1).reshape(-1, len(sd)) / sd**2
-        return [sd**-2, *weights], -2 * self.size * np.log(sd) - self._counts @ np.log(fresh)
+        correlation = rho ** self._lengths[:, None]
+        innovation = (1 - correlation) * (1 + correlation)
+        weights = (
+            np.stack([correlation**2 / innovation, -correlation / innovation], axis=1).reshape(
+                -1, len(sd)
+            )
+            / sd**2
+        )
+        return [sd**-2, *weights], -2 * self.size * np.log(sd) - self._counts @ np.log(innovation)
 
     def prior_draws(self, rng: np.random.Generator, *hyper: Array) -> Array:
         sd, rho = hyper
         values = rng.standard_normal((self.size, len(sd)))
         for j in np.flatnonzero(self._gaps):
-            kept = rho ** self._gaps[j]
-            values[j] = kept * values[j - 1] + np.sqrt(1 - kept**2) * values[j]
+            correlation = rho ** self._gaps[j]
+            values[j] = correlation * values[j - 1] + np.sqrt(1 - correlation**2) * values[j]
         return (sd * values).T
 
     def at_new(self, values: Array, new: Placement, *hyper: Array) -> tuple[Array, Array]:
         """Between two fitted times it is a bridge; past the last, a forecast."""
         own, (series, times) = self.structure, new.covariates.T
         after = np.searchsorted(own.series + 1j * own.times, series + 1j * times)
-        mean, variance = self._between(values, series, times, after - 1, after, *hyper)
+        mean, variance = self._conditional(values, series, times, after - 1, after, *hyper)
         is_new = new.codes == NEW
         return np.where(is_new, mean, values[:, new.codes]), variance * is_new
 
@@ -77,7 +87,7 @@ class Autoregression(LatentTerm):
 
     def full_conditional(self, values: Array, *hyper: Array) -> tuple[Array, Array]:
         own, places = self.structure, np.arange(self.size)
-        return self._between(values, own.series, own.times, places - 1, places + 1, *hyper)
+        return self._conditional(values, own.series, own.times, places - 1, places + 1, *hyper)
 
     @property
     def coordinates(self) -> Array:
@@ -86,7 +96,7 @@ class Autoregression(LatentTerm):
     def details(self) -> dict[str, Any]:
         return {"series": int((self._gaps == 0).sum()), "step": self.structure.step}
 
-    def _between(
+    def _conditional(
         self, values: Array, series: Array, times: Array, before: Array, after: Array, *hyper: Array
     ) -> tuple[Array, Array]:
         """The mean and variance at some times, given the levels on either side, if any."""

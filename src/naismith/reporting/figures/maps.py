@@ -19,6 +19,13 @@ from naismith.results import ModelResults
 _MOST_DOTS, _MOST_CELLS, _MOST_VECTOR_AREAS = 30_000, 1_000_000, 500
 
 
+def span(values: pd.Series | Array) -> str:
+    """From the least to the greatest, for a figure's alternative text."""
+    return " to ".join(
+        numbers.plain(end) for end in pd.Series(values, dtype=float).quantile([0, 1])
+    )
+
+
 def field(
     view: StudyView,
     term: dict[str, Any],
@@ -40,7 +47,7 @@ def field(
         return
     y, values = rows["coordinate_2"].to_numpy(), rows[column].to_numpy()
     if term["is_global"]:
-        x = _across_the_seam(panel, x)
+        x = _across_the_antimeridian(panel, x)
     look: dict[str, Any] = (
         {"cmap": "RdBu_r", "norm": CenteredNorm()} if is_signed else {"cmap": "viridis"}
     )
@@ -67,7 +74,8 @@ def predictions(view: StudyView, model: ModelResults, gallery: Gallery) -> Markd
     term = next((term for term in model.record["terms"] if term["kind"] == "sites"), None)
     if term is None or len(rows := model.table("predictions")) < 20:
         return Markdown("")
-    is_binary = model.record["link"] == "logit" and not model.record["has_trials"]
+    record = model.record
+    is_binary = record["is_discrete"] and not (record["has_exposure"] or record["has_trials"])
     name = view.expectation(model) if is_binary else view.response(model)
     figure, (left, right) = panels(2, height=3.2)
     field(view, term, left, rows, "mean", f"Mean of {name}")
@@ -76,18 +84,24 @@ def predictions(view: StudyView, model: ModelResults, gallery: Gallery) -> Markd
         f"The predicted {name}{view.under(model)} at the new sites, and its posterior standard "
         "deviation, which carries the uncertainty of every parameter."
     )
-    return gallery.add(figure, f"{model.name}-predictions", caption, "Maps of the mean and the sd.")
+    alt = f"The predictions run from {span(rows['mean'])}, with sds from {span(rows['sd'])}."
+    return gallery.add(figure, f"{model.name}-predictions", caption, alt)
 
 
 def choropleths(
-    view: StudyView, model: ModelResults, values: pd.DataFrame, gallery: Gallery, name: str
+    view: StudyView,
+    model: ModelResults,
+    term: dict[str, Any],
+    values: pd.DataFrame,
+    gallery: Gallery,
+    name: str,
 ) -> Markdown:
     owner = np.repeat(np.arange(len(values)), [len(view.outlines[a]) for a in values["category"]])
     rings = [ring for area in values["category"] for ring in view.outlines[area]]
     corners = np.vstack(rings)
     aspect = 1.0
     if (np.abs(corners) <= [180, 90]).all():
-        rings, aspect = _rings_together(rings), _aspect(corners[:, 1])
+        rings, aspect = _unwrapped_rings(rings), _aspect(corners[:, 1])
         corners = np.vstack(rings)
     shape = aspect * np.ptp(corners[:, 1]) / np.ptp(corners[:, 0])
     figure, (first, second) = panels(
@@ -95,8 +109,9 @@ def choropleths(
     )
     effect, title, norm = values["mean"].to_numpy(), "Effect", CenteredNorm()
     null, reach = 0, np.exp(np.abs(effect).max())
-    if ratio := {"log": "Relative risk", "logit": "Odds ratio"}.get(model.record["link"]):
-        effect, title, null = np.exp(effect), ratio, 1
+    if ratio := "" if term["submodel"] else model.record["ratio"]:
+        title = "Relative risk" if ratio == "rate" else f"{ratio.capitalize()} ratio"
+        effect, null = np.exp(effect), 1
     scales: list[tuple[Axes, Array, str, Normalize]] = [
         (first, effect, title, LogNorm(1 / reach, reach) if ratio else norm),
         (
@@ -135,10 +150,12 @@ def choropleths(
         f"Each area’s {title.lower()}{view.under(model)}, against the level that the other "
         f"terms give it, and the probability that it exceeds {null}."
     )
-    return gallery.add(figure, name, caption, "Two shaded maps of the areas.")
+    low, high = values["category"].iloc[[effect.argmin(), effect.argmax()]]
+    alt = f"The {title.lower()} runs from {span(effect)}: lowest in {low}, highest in {high}."
+    return gallery.add(figure, name, caption, alt)
 
 
-def _together(longitudes: Array) -> Array:
+def _unwrapped(longitudes: Array) -> Array:
     """Cut the globe at the widest gap, so that places either side of the date line are adjacent."""
     ordered = np.unique(longitudes)
     gaps = np.diff(ordered, prepend=ordered[-1] - 360)
@@ -146,9 +163,9 @@ def _together(longitudes: Array) -> Array:
     return np.where(longitudes < west, longitudes + 360, longitudes)
 
 
-def _across_the_seam(panel: Axes, longitudes: Array) -> Array:
+def _across_the_antimeridian(panel: Axes, longitudes: Array) -> Array:
     """The ticks keep the data's own range: -180 to 180, or 0 to 360."""
-    joined, least = _together(longitudes), -180 if longitudes.min() < 0 else 0
+    joined, least = _unwrapped(longitudes), -180 if longitudes.min() < 0 else 0
     if (joined != longitudes).any():
         panel.xaxis.set_major_formatter(
             lambda x, _: f"{x - 360 * (x > least + 360):.8g}".replace("-", "−")
@@ -156,10 +173,10 @@ def _across_the_seam(panel: Axes, longitudes: Array) -> Array:
     return joined
 
 
-def _rings_together(rings: list[Array]) -> list[Array]:
+def _unwrapped_rings(rings: list[Array]) -> list[Array]:
     """Unless the cut would run through an area, as on a map of the whole world."""
     corners = np.vstack(rings)
-    joined = np.column_stack([_together(corners[:, 0]), corners[:, 1]])
+    joined = np.column_stack([_unwrapped(corners[:, 0]), corners[:, 1]])
     moved = np.split(joined, np.cumsum([len(ring) for ring in rings])[:-1])
     return rings if any(np.ptp(ring[:, 0]) > 180 for ring in moved) else moved
 
