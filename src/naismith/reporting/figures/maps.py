@@ -155,7 +155,7 @@ def choropleths(
     return gallery.add(figure, name, caption, alt)
 
 
-def _unwrapped(longitudes: Array) -> Array:
+def _together(longitudes: Array) -> Array:
     """Cut the globe at the widest gap, so that places either side of the date line are adjacent."""
     ordered = np.unique(longitudes)
     gaps = np.diff(ordered, prepend=ordered[-1] - 360)
@@ -165,7 +165,7 @@ def _unwrapped(longitudes: Array) -> Array:
 
 def _across_the_antimeridian(panel: Axes, longitudes: Array) -> Array:
     """The ticks keep the data's own range: -180 to 180, or 0 to 360."""
-    joined, least = _unwrapped(longitudes), -180 if longitudes.min() < 0 else 0
+    joined, least = _together(longitudes), -180 if longitudes.min() < 0 else 0
     if (joined != longitudes).any():
         panel.xaxis.set_major_formatter(
             lambda x, _: f"{x - 360 * (x > least + 360):.8g}".replace("-", "−")
@@ -176,7 +176,7 @@ def _across_the_antimeridian(panel: Axes, longitudes: Array) -> Array:
 def _unwrapped_rings(rings: list[Array]) -> list[Array]:
     """Unless the cut would run through an area, as on a map of the whole world."""
     corners = np.vstack(rings)
-    joined = np.column_stack([_unwrapped(corners[:, 0]), corners[:, 1]])
+    joined = np.column_stack([_together(corners[:, 0]), corners[:, 1]])
     moved = np.split(joined, np.cumsum([len(ring) for ring in rings])[:-1])
     return rings if any(np.ptp(ring[:, 0]) > 180 for ring in moved) else moved
 
