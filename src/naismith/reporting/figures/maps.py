@@ -101,7 +101,7 @@ def choropleths(
     corners = np.vstack(rings)
     aspect = 1.0
     if (np.abs(corners) <= [180, 90]).all():
-        rings, aspect = _unwrapped_rings(rings), _aspect(corners[:, 1])
+        rings, aspect = _rings_together(rings), _aspect(corners[:, 1])
         corners = np.vstack(rings)
     shape = aspect * np.ptp(corners[:, 1]) / np.ptp(corners[:, 0])
     figure, (first, second) = panels(
@@ -173,7 +173,7 @@ def _across_the_antimeridian(panel: Axes, longitudes: Array) -> Array:
     return joined
 
 
-def _unwrapped_rings(rings: list[Array]) -> list[Array]:
+def _rings_together(rings: list[Array]) -> list[Array]:
     """Unless the cut would run through an area, as on a map of the whole world."""
     corners = np.vstack(rings)
     joined = np.column_stack([_together(corners[:, 0]), corners[:, 1]])
