@@ -1,0 +1,177 @@
+"""A fitted model beside its data, on the rows that the checks look at."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from naismith.analysis.assumptions.hypotheses import added_columns, spline
+from naismith.analysis.assumptions.residuals import Residuals, quantile_residuals
+from naismith.arrays import Array, evenly
+from naismith.config.model import ModelSettings
+from naismith.data.encoder import Encoder
+from naismith.data.formula.amend import Draft
+from naismith.data.formula.model import ModelFrame
+from naismith.data.formula.tree import Name, names_in
+from naismith.data.structures import Groups
+from naismith.data.table import Table
+from naismith.data.unused import Candidate, unused_columns
+from naismith.fitting.posterior import Posterior
+from naismith.model.model import Model
+from naismith.model.randomness import stream
+from naismith.model.study import PreparedStudy
+
+EXAMINED_ROWS = 20_000
+MOST_PREDICTORS = 40
+_RUN = 200  # a sample is of runs of rows, which keep neighbours and groups together
+_CELLS, _LEAST_DRAWS, _MOST_DRAWS = 200_000, 10, 400
+_CLEAR_BEND = 0.001
+
+
+@dataclass(frozen=True)
+class Examined:
+    posterior: Posterior
+    settings: ModelSettings
+    prepared: PreparedStudy
+
+    @property
+    def table(self) -> Table:
+        return self.prepared.table
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.prepared.encoders[self.settings.recipe]
+
+    @property
+    def frame(self) -> ModelFrame:
+        return self.table.models[list(self.prepared.designs).index(self.settings.recipe)]
+
+    @property
+    def model(self) -> Model:
+        return self.posterior.model
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return stream(self.posterior.seed, "assumptions", purpose)
+
+    @cached_property
+    def draft(self) -> Draft:
+        return Draft.of(self.settings.formula)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Places in the design, in its order. A row comes once for each case that is examined."""
+        ends, rng = np.cumsum(self.cases), self.rng("rows")
+        if (total := int(ends[-1])) <= EXAMINED_ROWS:
+            cases = np.arange(total)
+        else:
+            run = 1 if self.is_weighted else _RUN
+            starts = np.sort(rng.choice(total // run, EXAMINED_ROWS // run, replace=False)) * run
+            cases = (starts[:, None] + np.arange(run)).ravel()
+        return np.searchsorted(ends, cases, side="right")
+
+    @property
+    def cases(self) -> Array:
+        return np.ones(len(self.model.x))
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool((self.cases != 1).any())
+
+    @cached_property
+    def draws(self) -> Array:
+        """Rows that share a latent value have correlated leave-one-out residuals, whereas those
+        of one posterior draw are independent (Johnson 2007). Such a model gets a single draw."""
+        most = int(np.clip(_CELLS // len(self.rows), _LEAST_DRAWS, _MOST_DRAWS))
+        draws = self.posterior.run.draws
+        return draws[-1:] if self.model.sparse_terms else evenly(draws, most)
+
+    @cached_property
+    def centre(self) -> Array:
+        """The posterior mean, as one draw."""
+        return self.posterior.run.draws.mean(axis=0, keepdims=True)
+
+    @cached_property
+    def response(self) -> Candidate:
+        response = self.model.design.response
+        return Candidate(response.name, response.values[self.rows], "number")
+
+    @property
+    def is_plain_measurement(self) -> bool:
+        """Whether the response is a column as it stands, taken to be continuous."""
+        is_plain = isinstance(self.frame.formula.left.outcome, Name)
+        return is_plain and not (self.model.family.is_discrete or self.model.design.response.has_se)
+
+    @property
+    def is_censored(self) -> bool:
+        return False
+
+    @property
+    def has_zero_part(self) -> bool:
+        return any(parameter.name == "zero" for parameter in self.model.family.parameters)
+
+    @cached_property
+    def used(self) -> dict[str, Candidate]:
+        """The formula's columns, the response's among them."""
+        kept = self.table.columns.kept
+        rows = self.rows if kept is None else np.flatnonzero(kept)[self.rows]
+        read = self.frame.scope.read
+        return {name: Candidate.of(name, vector.take(rows)) for name, vector in read.items()}
+
+    @cached_property
+    def unused(self) -> list[Candidate]:
+        return unused_columns(self.table.columns, self.used, self.rows)
+
+    @property
+    def others(self) -> list[Candidate]:
+        """Every column, used or not, but those of the response."""
+        own = self.model.design.response.columns
+        return [column for column in [*self.used.values(), *self.unused] if column.name not in own]
+
+    @cached_property
+    def predictors(self) -> list[Candidate]:
+        """The columns of the response's fixed terms and smooths."""
+        side = self.frame.sides[0]
+        smooths = (term.arguments for term in side.latent if term.is_population)
+        names = names_in(*(node for term in (*side.terms.fixed, *smooths) for node in term))
+        found = [self.used[name] for name in names if name in self.used]
+        return [own for own in found if own.distinct > 1 and not own.has_gaps][:MOST_PREDICTORS]
+
+    def structures[T](self, kind: type[T]) -> list[tuple[T, Array]]:
+        """The response's latent terms of this kind, each with the examined rows' levels."""
+        design = self.model.design
+        return [
+            (structure, design.placements[k].codes[self.rows])
+            for k, structure in enumerate(design.structures)
+            if isinstance(structure, kind) and not self.model.term_owners[k]
+        ]
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        model, rows = self.model, self.rows
+        values = quantile_residuals(model, self.draws, rows, self.rng("residuals"))
+        main = model.design.linear_predictors[0].columns
+        x = model.design.x[rows, : main.stop]
+        found = Residuals(values, self._weights, x, np.arange(len(rows)), x[:, :0])
+        for k, (term, effects, _) in enumerate(model.latent(self.draws[-1:])):
+            if isinstance(term.structure, Groups) and not model.term_owners[k]:
+                codes = model.design.placements[k].codes[rows]
+                found = found.with_groups(codes, effects[0, :: term.width])
+        return replace(found, bends=np.hstack([found.bends, *self._bends(found)]))
+
+    @property
+    def _weights(self) -> Array:
+        """Never from the row's own response, on which information depends under heavy tails."""
+        family, arguments = self.model.family, self.model.at(self.centre, self.rows)
+        with np.errstate(all="ignore"):
+            if family.is_discrete:
+                precision = family.information(*arguments)
+            else:
+                precision = 1 / family.noise_variance(*arguments)
+        weights = np.sqrt(np.broadcast_to(precision, (1, len(self.rows)))[0])
+        typical = np.median(weights)
+        return np.clip(weights / typical, 0.01, 100) if typical > 0 else np.ones(len(weights))
+
+    def _bends(self, residuals: Residuals) -> list[Array]:
+        numbers = [own.values for own in self.predictors if own.is_numeric and own.distinct > 2]
+        curves = [spline(values, 5) for values in numbers]
+        return [own for own in curves if added_columns(residuals, own).p_value < _CLEAR_BEND]

@@ -1,0 +1,117 @@
+"""Quantile residuals, which are independent standard Normals in every family if the model holds.
+
+Dunn and Smyth (1996). A count's lump of probability is spread out at random.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import special, stats
+
+from naismith.arrays import Array, blocks
+from naismith.model.model import Model
+
+_SMALLEST_TAIL = 1e-15
+
+
+def quantile_residuals(model: Model, draws: Array, rows: Array, rng: np.random.Generator) -> Array:
+    """Each row is left out by truncated importance sampling (Ionides 2008), with no refit.
+
+    Given a single draw, they are that draw's own residuals.
+    """
+    family, uniform, pit = model.family, rng.random(len(rows)), np.empty(len(rows))
+    for part in blocks(len(rows), len(draws)):
+        arguments = model.at(draws, rows[part])
+        log_likelihood = np.fmax(family.log_likelihood(*arguments), -700)
+        lump = np.exp(log_likelihood) if family.is_discrete else 0
+        weights = np.minimum(special.softmax(-log_likelihood, axis=0), len(draws) ** -0.5)
+        pit[part] = np.average(family.cdf(*arguments) - lump * uniform[part], 0, weights)
+    return special.ndtri(np.clip(np.nan_to_num(pit, nan=0.5), _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """A linear model for residuals, in which each test asks whether something more is needed.
+
+    A departure of d in a row's linear predictor moves its residual by about `weights` times d.
+    """
+
+    values: Array
+    weights: Array
+    x: Array  # what the model has fitted already
+    rows: Array  # their places among the examined rows
+    bends: Array  # more columns to allow for, so that a curve is not taken for dependence
+    # For each grouping, a level for each of these rows, and the levels' own residuals.
+    levels: tuple[tuple[Array, "Residuals"], ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def basis(self) -> Array:
+        """Orthonormal, for `x` and `bends`."""
+        return orthonormal(self.weights[:, None] * np.hstack([self.x, self.bends]))
+
+    @cached_property
+    def scores(self) -> Array:
+        """Normal scores of their ranks, so that a wrong shape of error deceives no test."""
+        ranks = stats.rankdata(self.projected(self.values).round(9))
+        return self.projected(special.ndtri((ranks - 0.375) / (len(ranks) + 0.25)))
+
+    @property
+    def freedom(self) -> int:
+        return len(self) - self.basis.shape[1]
+
+    def projected(self, columns: Array) -> Array:
+        """The part of them that the model has not fitted."""
+        return columns - self.basis @ (self.basis.T @ columns)
+
+    def where_varying(self, *columns: Array) -> "Residuals":
+        """A column of whole groups is tested on the groups' effects, where it can be seen."""
+        for codes, own in self.levels:
+            if len(own) < len(self) and all(
+                is_constant_within(c[self.rows], codes) for c in columns
+            ):
+                return own
+        return self
+
+    def take(self, keep: Array) -> Self:
+        taken = {name: getattr(self, name)[keep] for name in ("values", "weights", "x", "rows")}
+        levels = tuple((codes[keep], own) for codes, own in self.levels)
+        return replace(self, **taken, bends=self.bends[keep], levels=levels)
+
+    def with_groups(self, codes: Array, effects: Array) -> Self:
+        """`effects` holds one number for each code. The coarsest grouping is kept first."""
+        present, firsts = np.unique(codes, return_index=True)
+        constant = (self.x == self.x[firsts[np.searchsorted(present, codes)]]).all(axis=0)
+        ones = np.ones(len(present))
+        x = np.column_stack([ones, self.x[np.ix_(firsts, constant)]])
+        own = Residuals(effects[present], ones, x, self.rows[firsts], x[:, :0])
+        return replace(self, levels=tuple(sorted([*self.levels, (codes, own)], key=_size)))
+
+    def without(self, codes: Array, loadings: Array, rng: np.random.Generator) -> Self:
+        """With fresh noise in place of each level's own coefficient of `loadings`."""
+        lengths = np.sqrt(np.fmax(np.bincount(codes, loadings**2), 1e-300))
+        unit = loadings / lengths[codes]
+        rest = self.values - unit * np.bincount(codes, unit * self.values)[codes]
+        sd = np.sqrt(rest @ rest / max(1, len(rest) - len(np.unique(codes))))
+        return replace(self, values=rest / (sd or 1) + unit * rng.normal(size=len(lengths))[codes])
+
+
+def _size(level: tuple[Array, Residuals]) -> int:
+    return len(level[1])
+
+
+def orthonormal(columns: Array, lengths: Array | None = None) -> Array:
+    """A basis of their span, less any direction that is negligible beside `lengths`."""
+    lengths = np.linalg.norm(columns, axis=0) if lengths is None else lengths
+    vectors, sizes, _ = np.linalg.svd(columns / np.fmax(lengths, 1e-300), full_matrices=False)
+    return vectors[:, sizes > 1e-9]
+
+
+def is_constant_within(values: Array, codes: Array) -> bool:
+    last = np.empty(codes.max() + 1)
+    last[codes] = values
+    return np.array_equal(last[codes], values, equal_nan=True)
