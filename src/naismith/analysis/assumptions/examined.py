@@ -136,13 +136,17 @@ class Examined:
         found = [self.used[name] for name in names if name in self.used]
         return [own for own in found if own.distinct > 1 and not own.has_gaps][:MOST_PREDICTORS]
 
-    def structures[T](self, kind: type[T]) -> list[tuple[T, Array]]:
-        """The response's latent terms of this kind, each with the examined rows' levels."""
+    def has_term(self, *kinds: type) -> bool:
+        return any(isinstance(structure, kinds) for structure in self.model.design.structures)
+
+    @property
+    def groups(self) -> list[tuple[Groups, Array]]:
+        """The response's group terms, each with the examined rows' levels."""
         design = self.model.design
         return [
             (structure, design.placements[k].codes[self.rows])
             for k, structure in enumerate(design.structures)
-            if isinstance(structure, kind) and not self.model.term_owners[k]
+            if isinstance(structure, Groups) and not self.model.term_owners[k]
         ]
 
     @cached_property

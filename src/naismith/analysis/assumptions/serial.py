@@ -31,7 +31,7 @@ class Order:
 
 
 def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
-    has_remedy = examined.structures(Series) or examined.structures(Sites)
+    has_remedy = examined.has_term(Series, Sites)
     if has_remedy or examined.is_weighted or residuals.freedom < 2 * LEAST_FREEDOM:
         return
     for order in _orders(examined, residuals):

@@ -21,7 +21,7 @@ _VARIANCE_RATIO, _SHARE = 1.25, 0.005  # the least that matter
 
 
 def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
-    grouped = examined.structures(Groups)
+    grouped = examined.groups
     if not grouped:
         return
     side, names = examined.frame.sides[0], examined.model.design.names

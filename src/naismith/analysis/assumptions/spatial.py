@@ -23,7 +23,7 @@ _CORRELATION = 0.05  # the least that matters, with so many neighbours
 
 
 def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
-    if examined.structures(Sites) or examined.structures(Areas):
+    if examined.has_term(Sites, Areas):
         return
     if not (axes := _coordinates(examined)):
         return

@@ -11,11 +11,11 @@ from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.assumptions.hypotheses import regression, spline
 from naismith.analysis.assumptions.residuals import Residuals, orthonormal
 from naismith.arrays import Array
-from naismith.data.formula.tree import Call, Name, Node, names_in
+from naismith.data.formula.tree import Call, Literal, Name, Node, names_in
 from naismith.data.unused import Candidate
 
 _SCALES = ("sigma", "dispersion", "shape", "precision")
-_MOST_LEVELS, _BINS = 12, 4
+_MOST_LEVELS, _BINS, _FREEDOM = 12, 4, 4
 _RATIO = 1.35  # of the widest spread to the narrowest, the least that matters
 _CLEAR_BEND = 0.001
 
@@ -37,7 +37,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
         values, is_number = column.values[residuals.rows[rows]], _is_number(column)
         if column.name in known or not (is_number or column.distinct <= _MOST_LEVELS):
             continue
-        curves = [spline(values, k) for k in ((1, 4) if is_number else (column.distinct,))]
+        curves = [spline(values, k) for k in ((1, _FREEDOM) if is_number else (column.distinct,))]
         bases = [orthonormal(curve - curve.mean(axis=0)) for curve in curves]
         tests = [regression(sizes - sizes.mean(), freedom, basis) for basis in bases]
         if not tests[0].is_possible:
@@ -45,7 +45,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
         bins = _bins(column)[residuals.rows]
         spreads = _spreads(bins[rows], raw)
         ratio = spreads.max() / spreads.min()
-        bend = replace(tests[-1], explained=tests[-1].explained - tests[0].explained, freedom=3)
+        line, curve = tests[0], tests[-1]
+        bend = replace(curve, explained=curve.explained - line.explained, freedom=_FREEDOM - 1)
         is_curved = is_number and bend.p_value < _CLEAR_BEND
         yield Trial(
             column.name,
@@ -82,7 +83,7 @@ def _term(column: Candidate, is_curved: bool) -> Node:
     name = Name(column.name)
     if column.is_numeric and 2 < column.distinct <= 2 * _BINS:
         return Call("C", (name,))
-    return Call("s", (name,)) if is_curved else name
+    return Call("ns", (name, Literal(_FREEDOM))) if is_curved else name
 
 
 EQUAL_SPREAD = Assumption(
