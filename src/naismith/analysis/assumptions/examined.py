@@ -6,7 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from naismith.analysis.assumptions.hypotheses import added_columns, spline
-from naismith.analysis.assumptions.residuals import Residuals, quantile_residuals
+from naismith.analysis.assumptions.residuals import (
+    Residuals,
+    binary_residuals,
+    left_out,
+    quantile_residuals,
+)
 from naismith.arrays import Array, evenly
 from naismith.config.model import ModelSettings
 from naismith.data.encoder import Encoder
@@ -152,15 +157,23 @@ class Examined:
     @cached_property
     def residuals(self) -> Residuals:
         model, rows = self.model, self.rows
-        values = quantile_residuals(model, self.draws, rows, self.rng("residuals"))
+        is_binary = model.family.is_discrete and self._is_binary
+        kind = binary_residuals if is_binary else quantile_residuals
+        values = kind(*left_out(model, self.draws, rows), self.rng("residuals"))
         main = model.design.linear_predictors[0].columns
         x = model.design.x[rows, : main.stop]
-        found = Residuals(values, self._weights, x, np.arange(len(rows)), x[:, :0])
+        found = Residuals(values, self._weights, x, np.arange(len(rows)), x[:, :0], (), is_binary)
         for k, (term, effects, _) in enumerate(model.latent(self.draws[-1:])):
             if isinstance(term.structure, Groups) and not model.term_owners[k]:
                 codes = model.design.placements[k].codes[rows]
                 found = found.with_groups(codes, effects[0, :: term.width])
         return replace(found, bends=np.hstack([found.bends, *self._bends(found)]))
+
+    @property
+    def _is_binary(self) -> bool:
+        """Whether every row is at one end or the other of what it could be."""
+        ends = self.model.family.open_ends(self.model.design.response.take(self.rows))
+        return self.response.distinct == 2 and bool(np.logical_or(*ends).all())
 
     @property
     def _weights(self) -> Array:

@@ -13,22 +13,38 @@ from scipy import special, stats
 from naismith.arrays import Array, blocks
 from naismith.model.model import Model
 
-_SMALLEST_TAIL = 1e-15
+_SMALLEST_TAIL, _RARE = 1e-15, 0.1
 
 
-def quantile_residuals(model: Model, draws: Array, rows: Array, rng: np.random.Generator) -> Array:
-    """Each row is left out by truncated importance sampling (Ionides 2008), with no refit.
+def left_out(model: Model, draws: Array, rows: Array) -> tuple[Array, Array]:
+    """Each row's predictive CDF, and the lump of probability that it has to itself.
 
-    Given a single draw, they are that draw's own residuals.
+    The row is left out by truncated importance sampling (Ionides 2008), with no refit.
+    Given a single draw, they are that draw's own.
     """
-    family, uniform, pit = model.family, rng.random(len(rows)), np.empty(len(rows))
+    family, found = model.family, np.empty((2, len(rows)))
     for part in blocks(len(rows), len(draws)):
         arguments = model.at(draws, rows[part])
         log_likelihood = np.fmax(family.log_likelihood(*arguments), -700)
-        lump = np.exp(log_likelihood) if family.is_discrete else 0
+        lump = np.exp(np.where(family.is_discrete, log_likelihood, -np.inf))
         weights = np.minimum(special.softmax(-log_likelihood, axis=0), len(draws) ** -0.5)
-        pit[part] = np.average(family.cdf(*arguments) - lump * uniform[part], 0, weights)
-    return special.ndtri(np.clip(np.nan_to_num(pit, nan=0.5), _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
+        found[:, part] = [np.average(own, 0, weights) for own in (family.cdf(*arguments), lump)]
+    return found[0], found[1]
+
+
+def quantile_residuals(cdf: Array, lump: Array, rng: np.random.Generator) -> Array:
+    pit = np.nan_to_num(cdf - lump * rng.random(len(cdf)), nan=0.5)
+    return special.ndtri(np.clip(pit, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
+
+
+def binary_residuals(cdf: Array, lump: Array, rng: np.random.Generator) -> Array:
+    """Spreading a lump this large would drown a third of the signal in noise. So, unless one
+    outcome is rare, a row gets its lump's mean, standardised: that is Pearson's residual."""
+    is_even = np.abs(lump - 0.5) < 0.5 - _RARE
+    size = np.sqrt(1 / np.where(is_even, lump, 1) - 1)
+    return np.where(
+        is_even, np.sign(cdf - lump / 2 - 0.5) * size, quantile_residuals(cdf, lump, rng)
+    )
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,7 @@ class Residuals:
     bends: Array  # more columns to allow for, so that a curve is not taken for dependence
     # For each grouping, a level for each of these rows, and the levels' own residuals.
     levels: tuple[tuple[Array, "Residuals"], ...] = ()
+    is_binary: bool = False  # then the errors can have no wrong shape
 
     def __len__(self) -> int:
         return len(self.values)
@@ -57,6 +74,8 @@ class Residuals:
     @cached_property
     def scores(self) -> Array:
         """Normal scores of their ranks, so that a wrong shape of error deceives no test."""
+        if self.is_binary:
+            return self.projected(self.values)
         ranks = stats.rankdata(self.projected(self.values).round(9))
         return self.projected(special.ndtri((ranks - 0.375) / (len(ranks) + 0.25)))
 
