@@ -14,7 +14,7 @@ FORMAT_VERSION = 2
 # Tells the code in a report which results it is reporting.
 FOLDER_VARIABLE = "NAISMITH_RESULTS"
 
-REPORT_FORMATS = ("html", "pdf")
+REPORT_FORMATS = ("html", "pdf", "docx")
 # The tables that each step writes if they have rows.
 TABLES = {
     "diagnose": (
@@ -110,6 +110,9 @@ class Layout:
 
     def batch(self, study: str, model: str, batch: int | str) -> Path:
         return self.work / study / model / f"ranks-{batch}.csv"
+
+    def findings(self, study: str) -> Path:
+        return self.work / study / "findings.json"
 
     def section(self, study: str) -> Path:
         return self.work / study / "section.json"

@@ -12,7 +12,7 @@ from typing import Any
 from naismith.config.model import SAMPLER_NAMES
 from naismith.config.source import Source
 from naismith.config.study import Project, Selection, Study, Wording
-from naismith.layout import PACKAGE, REPORT_FORMATS, TABLES, Layout, atomic_write, file_hash
+from naismith.layout import PACKAGE, TABLES, Layout, atomic_write, file_hash
 
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
@@ -22,6 +22,7 @@ LIBRARIES = (
 )
 _JOBS = Path(".snakemake/jobs")
 _BATCH = 50  # replications of a calibration job
+_TELLING = ("conclude", "describe")  # the steps that put a study's results into words
 _file_hash = cache(file_hash)
 
 
@@ -111,7 +112,7 @@ class Plan:
         return [path for kind in kinds for study in self.studies for path in kind(study)]
 
     def target(self, name: str) -> list[Path]:
-        layout, formats = self.layout, REPORT_FORMATS * (name != "tables")
+        layout, formats = self.layout, self.project.formats * (name != "tables")
         reports = [*map(layout.report, formats), *map(layout.rendered, formats)]
         return [*self.tables(), layout.provenance, layout.origin, *reports]
 
@@ -132,7 +133,7 @@ class Plan:
         content = {
             "step": step,
             "output": self.project.output,
-            "code": _code_hash(with_reporting=step in ("describe", "render")),
+            "code": _code_hash(with_reporting=step in (*_TELLING, "render")),
             **wildcards,
             **self._needs(step, wildcards),
         }
@@ -191,11 +192,11 @@ class Plan:
         needs["interval"] = project.interval
         if study.bootstrap:
             needs["bootstrap"] = _dump(study.bootstrap)
-        if step in ("vary", "describe"):
+        if step in ("vary", *_TELLING):
             needs["sensitivity"] = study.sensitivity
-        if step in ("predict", "describe") and study.predict:
+        if step in ("predict", *_TELLING) and study.predict:
             needs["predict"] = {"source": _dump(study.predict), "hash": source_hash(study.predict)}
-        if step == "describe":
+        if step in _TELLING:
             needs["wording"] = study.model_dump(mode="json", include=set(Wording.model_fields))
             needs["calibrated"] = self.calibrated(wildcards["study"])
         return needs

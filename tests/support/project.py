@@ -50,6 +50,7 @@ class Project:
     def naismith(self, *arguments, code=0, **options):
         process = self.start(*arguments, **options)
         output = process.communicate(timeout=900)[0]
+        output = re.sub(r"(?m)^\[\d+ s\] .*\n", "", output)  # progress, which goes by the clock
         assert process.returncode == code, output
         assert "Traceback" not in output
         return output
@@ -73,7 +74,9 @@ class Project:
 
     def report_text(self):
         page = (self.results / "report.html").read_text()
-        return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", "", page)).split())
+        return " ".join(
+            html.unescape(re.sub(r"(?s)<(style|script).*?</\1>|<[^>]*>", "", page)).split()
+        )
 
     def wait_for(self, pattern, process):
         while not any(self.results.glob(pattern)):

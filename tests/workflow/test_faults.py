@@ -33,14 +33,14 @@ def test_failures_cost_no_other_study_its_report_and_a_removed_study_leaves_it(p
     project.configure(studies=studies | {"crashing": mean()})
     output, text = project.naismith("run", code=2), project.report_text()
     assert "unknown column 'z'" in output and "Is a directory" in output
-    opening = text[: text.index("Models and estimates")]
+    opening = text[: text.rindex("Each study has a few pages")]
     for part in ("part of this analysis failed", "9 of 12 rows are tied", "unknown column 'z'"):
         assert part in opening
     assert "Is a directory" in opening and "The sound one" in opening
     assert list(project.table("tied/comparison.csv")["model"]) == ["normal"]
 
     project.configure(studies={"tied": tied})
-    assert "Failed: study 'tied', model 'student_t'" in project.naismith("run", code=1)
+    assert "Failed: study 'tied', model 'Student-t'" in project.naismith("run", code=1)
     assert "The sound one" not in project.report_text()
     assert "Failed: study 'tied'" in project.naismith("run", code=1)
 

@@ -1,5 +1,23 @@
+rule conclude:
+    """Write a study's findings, which are printed while the report is still being made."""
+    input:
+        lambda wildcards: plan.study_tables(wildcards.study),
+        lambda wildcards: plan.calibrations(wildcards.study),
+        layout.data_sample("{study}"),
+        job=this.job("conclude"),
+    output:
+        layout.findings("{study}"),
+    log:
+        layout.log("conclude", "{study}"),
+    priority: 1
+    resources:
+        **this.resources("conclude"),
+    run:
+        launch(input.job, log[0], threads)
+
+
 rule describe:
-    """Draw a study's figures, and write its findings and its section."""
+    """Draw a study's figures, and write its parts of the report."""
     input:
         lambda wildcards: plan.study_tables(wildcards.study),
         lambda wildcards: plan.calibrations(wildcards.study),
@@ -20,6 +38,7 @@ rule describe:
 rule render:
     """Typeset the report with Quarto."""
     input:
+        [layout.findings(study) for study in plan.studies],
         [(layout.section(study), layout.figures(study)) for study in plan.studies],
         lambda wildcards: list(plan.notes.values()),
         layout.provenance,

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from naismith.layout import TABLES
+from naismith.layout import REPORT_FORMATS, TABLES
 from naismith.runner.launch import confirm_table, launch
 from naismith.runner.run import Run
 
@@ -17,7 +17,7 @@ wildcard_constraints:
     sampler=r"\w+",
     batch=r"\d+",
     target="report|tables|calibration",
-    format="html|pdf",
+    format="|".join(REPORT_FORMATS),
 
 
 onstart:

@@ -94,6 +94,16 @@ def analyze(
             "A factor's order: rating=low,medium,high. Repeat it for several.", "COLUMN=LEVELS"
         ),
     ] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format",
+            help="Of the report: html, pdf or docx. Repeat it for several; by default the first "
+            "two.",
+            metavar="NAME",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Analyse one file and write its report.
 
@@ -117,6 +127,7 @@ def analyze(
         {"formula": formula, "label": label, "where": where, "se": se},
         family or [],
         levels or [],
+        formats or [],
     )
     with stop_on_input_error(), projects.analysis(request, out) as folder:
         with contextlib.chdir(folder):

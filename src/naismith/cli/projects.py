@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from naismith.config.files import CONFIG
 from naismith.config.study import DEFAULT_SEED, RESERVED_NAMES, Study
 from naismith.errors import InputError, unknown
-from naismith.layout import SHIPPED
+from naismith.layout import REPORT_FORMATS, SHIPPED
 
 # A project's files by their place in it: the text of each, or a file to copy.
 type Files = dict[Path, str | Path]
@@ -49,6 +49,7 @@ class Request:
     keys: Mapping[str, str | None]
     families: list[str]
     levels: list[str]  # each as COLUMN=LEVEL,LEVEL
+    formats: list[str] = field(default_factory=list)
 
     @property
     def stem(self) -> str:
@@ -106,6 +107,11 @@ def _analysis_files(request: Request) -> Files:
     name = re.sub(r"[^\w-]+", "_", request.stem).strip("_-")[:60] or "study"
     name += "_study" * (name.lower() in RESERVED_NAMES)
     config = {"title": f"Bayesian analysis of {request.stem}", "seed": DEFAULT_SEED}
+    for kind in request.formats:
+        if kind not in REPORT_FORMATS:
+            raise InputError(f"--format: {unknown('format', kind, REPORT_FORMATS)}")
+    if request.formats:
+        config["formats"] = list(dict.fromkeys(request.formats))
     config["studies"] = {name: study}
     Study.parse(study)
     yaml, text = YAML(), io.StringIO()

@@ -57,7 +57,8 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", log: bool =
         print("Interrupted. `naismith run` picks up from here.")
         return INTERRUPTED
     if not is_query and (is_done or run.has_started) and run.is_reported:
-        print(*summary.findings(run.plan), summary.report_path(run.plan), sep="\n")
+        run.announce(*run.plan.studies)
+        print(summary.report_path(run.plan))
     elif is_done and not is_query:
         print(summary.results_path(run.plan))
     return 0 if is_done else BAD_INPUT if run.has_bad_input else FAILED

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -184,6 +184,7 @@ class Project(Section):
     )
     only: NameList[str] | None = Field(None, min_length=1)
     interval: Probability = DEFAULT_INTERVAL
+    formats: NameList[Literal["html", "pdf", "docx"]] = Field(["html", "pdf"], min_length=1)
     calibration: Calibration = Calibration()
     studies: dict[Name, Study] = Field(min_length=1)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -14,7 +15,15 @@ from naismith.errors import InputError
 from naismith.layout import FOLDER_VARIABLE, SHIPPED, Layout
 from naismith.plan import REPORT_FOLDER
 from naismith.quarto import find_quarto
-from naismith.reporting.markup import TEMPLATES, Markdown, anchor, fill, numbered, one_line
+from naismith.reporting.markup import (
+    TEMPLATES,
+    Markdown,
+    anchor,
+    fill,
+    for_word,
+    numbered,
+    one_line,
+)
 
 # What follows this line in a study's notes goes into the methods appendix.
 APPENDIX_MARK = "<!-- appendix -->"
@@ -23,7 +32,7 @@ _SOURCE = "report.qmd"
 _PROJECT, _OWN_PROJECT = "_quarto.yml", "_own.yml"
 # Quarto expands shortcodes in a title however it is escaped, but not in a shortcode's own result.
 _TITLE_VARIABLE = "NAISMITH_TITLE"
-_TARGETS = {"html": "html", "pdf": "typst"}
+_TARGETS = {"html": "html", "pdf": "typst", "docx": "docx"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ def render(layout: Layout, contents: Contents, extension: str) -> None:
     """Each format has a folder to itself, because renders in one folder collide."""
     folder = layout.work / f"report-{extension}"
     shutil.rmtree(folder, ignore_errors=True)
-    _gather(folder, layout, contents)
+    _gather(folder, layout, contents, extension)
     options = _options()
     if (folder / _PROJECT).exists():  # from the user's report folder
         options["metadata-files"] = [(folder / _PROJECT).rename(folder / _OWN_PROJECT).name]
@@ -57,7 +66,7 @@ def render(layout: Layout, contents: Contents, extension: str) -> None:
     (folder / f"report.{extension}").replace(layout.report(extension))
 
 
-def _gather(folder: Path, layout: Layout, contents: Contents) -> None:
+def _gather(folder: Path, layout: Layout, contents: Contents, extension: str) -> None:
     notes, provenance = contents.notes, json.loads(layout.provenance.read_bytes())
     folder.mkdir(parents=True)
     shutil.copyfile(SHIPPED / REPORT_FOLDER / _SOURCE, folder / _SOURCE)
@@ -66,6 +75,7 @@ def _gather(folder: Path, layout: Layout, contents: Contents) -> None:
     sections = []
     for study in contents.studies:
         section = json.loads(layout.section(study).read_bytes())
+        section |= json.loads(layout.findings(study).read_bytes())
         shutil.copytree(layout.figures(study), folder / "figures" / study, dirs_exist_ok=True)
         note = ""
         if study in notes:
@@ -73,15 +83,17 @@ def _gather(folder: Path, layout: Layout, contents: Contents) -> None:
             if (drawn := notes[study].with_name("figures")).is_dir():
                 shutil.copytree(drawn, folder / "figures" / study, dirs_exist_ok=True)
         opening, _, appendix = note.partition(APPENDIX_MARK)
-        parts = {"body": section["body"], "notes": opening, "appendix": appendix}
+        parts = section["parts"] | {"notes": opening, "appendix": appendix}
         marked = {key: Markdown(text) for key, text in parts.items()}
         sections.append(section | marked | {"name": study, "anchor": anchor("study", study)})
     topics = {topic for section in sections for topic in section["topics"]}
     values = {"sections": sections, "topics": topics, "provenance": provenance}
+    counts: Counter[str] = Counter()
     for part in ("findings", "studies", "methods", "provenance"):
-        text = fill(f"{part}.md", TEMPLATES, errors=contents.errors, **values)
-        (folder / f"_{part}.md").write_text(numbered(text, part), "utf-8")
-    for name in ("style.css", "style.typ"):
+        text: str = fill(f"{part}.md", errors=contents.errors, **values)
+        text = for_word(text, counts) if extension == "docx" else numbered(text, part)
+        (folder / f"_{part}.md").write_text(text, "utf-8")
+    for name in ("style.css", "style.typ", "script.html", "maths.woff"):
         shutil.copyfile(TEMPLATES / name, folder / f"_{name}")
 
 
@@ -102,12 +114,15 @@ def _options() -> dict[str, Any]:
                 "minimal": True,
                 "theme": "none",
                 "toc": True,
-                "toc-depth": 1,
+                "toc-depth": 2,
+                "toc-title": "Contents",
+                "include-after-body": "_script.html",
                 "css": "_style.css",
             },
+            "docx": {},
             "typst": {
                 "papersize": "a4",
-                "margin": {"x": "2.2cm", "y": "2.2cm"},
+                "margin": {"x": "2.2cm", "y": "1.9cm"},
                 "fontsize": "10pt",
                 "include-before-body": "_style.typ",
                 # The figures' font.

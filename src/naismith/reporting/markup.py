@@ -4,6 +4,7 @@ import html
 import re
 import string
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def table(rows: Iterable[Mapping[str, object]], caption: str) -> Markdown:
 
 def image(path: str, caption: str, alt: str) -> Markdown:
     # Quarto expands shortcodes in attributes, and escapes do not work there.
-    plain = re.sub(r"[^\w ,.;:()%/+−-]", " ", one_line(alt))
+    plain = re.sub(r"[^\w ,.;:()%/+−’×=-]", " ", one_line(alt))
     return Markdown(f'![{escape(caption)}]({path}){{#fig-numbered fig-alt="{plain}"}}\n')
 
 
@@ -87,6 +88,26 @@ def numbered(markdown: str, part: str) -> str:
     )
 
 
+def for_word(markdown: str, counts: Counter[str]) -> str:
+    """With PNG figures, and numbers in the captions. `counts` runs on between calls.
+
+    Quarto would number them by putting each inside a table, which is hard to edit or copy.
+    """
+
+    def number(kind: str) -> str:
+        counts[kind] += 1
+        return f"{kind} {counts[kind]}: "
+
+    markdown = re.sub(
+        r"(?m)^: (.*) \{#tbl-numbered\}$", lambda m: f": {number('Table')}{m[1]}", markdown
+    )
+    return re.sub(
+        r"(?m)^!\[(.*)\]\((\S+)\.svg\)\{#fig-numbered ",
+        lambda m: f"![{number('Figure')}{m[1]}]({m[2]}.png){{",
+        markdown,
+    )
+
+
 def fill(template: str, folder: Path = TEMPLATES, **values: Any) -> Markdown:
     """Fill a Jinja template. Comments are `{## … ##}`, because `{#` opens a Quarto identifier."""
     environment = jinja2.Environment(
@@ -101,4 +122,6 @@ def fill(template: str, folder: Path = TEMPLATES, **values: Any) -> Markdown:
     )
     environment.globals |= {"numbers": numbers, "listed": listed, "table": table, "maths": maths}
     environment.globals |= {"fold": fold, "unfold": _html("</details>")}
+    environment.globals["new_page"] = Markdown("{{< pagebreak >}}")
+    environment.filters["markup"] = Markdown  # for a macro's output, which is escaped already
     return Markdown(environment.get_template(template).render(values))

@@ -1,12 +1,15 @@
-"""One study's part of the report."""
+"""One study's parts of the report: those of its main pages, and its supplement."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from naismith.reporting import equations, figures, tables
+import pandas as pd
+
+from naismith.reporting import equations, figures, references, tables, words
 from naismith.reporting.figures.canvas import Gallery
-from naismith.reporting.findings import Finding, findings
+from naismith.reporting.findings.comparison import twins
 from naismith.reporting.markup import fill
 from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
@@ -14,29 +17,31 @@ from naismith.results import ModelResults
 
 @dataclass(frozen=True)
 class Section:
-    title: str
-    goal: str | None
-    findings: list[Finding]
-    body: str  # Markdown
+    parts: dict[str, str]  # Markdown, by the name that the report's templates know it by
     checklist: list[dict[str, str]]
     topics: list[str]  # that the methods appendix must cover
     flagged: int  # rows, by any model
 
 
-def write_section(view: StudyView, folder: Path, threads: int) -> Section:
+def write_section(view: StudyView, new_rows: pd.DataFrame, folder: Path, threads: int) -> Section:
+    """`new_rows` has the predictors of the first rows that were predicted, by their numbers."""
     gallery = Gallery(folder, view.study.name, helpers=threads * (threads > 1))
     folder.mkdir(parents=True, exist_ok=True)
-    models = list(view.study.models.values())
-    body = fill(
-        "study.md" if models else "bootstrap.md",
-        view=view,
-        study=view.study,
-        gallery=gallery,
-        version=version("naismith"),
-        tables=tables,
-        equations=equations,
-        figures=figures,
-    )
+    models, plain = list(view.study.models.values()), words.PlainView.of(view)
+    values: dict[str, Any] = {
+        "study": view.study,
+        "gallery": gallery,
+        "version": version("naismith"),
+    }
+    values |= {"tables": tables, "equations": equations, "figures": figures, "words": words}
+    values |= {"twins": twins(view), "new_rows": new_rows, "sources": references.SAMPLERS}
+    parts: dict[str, str] = {
+        name: fill(f"parts/{name}.md", view=plain, **values)
+        for name in ("question", "evidence", "paragraph")
+    }
+    parts["body"] = fill("study.md" if models else "bootstrap.md", view=view, **values)
+    parts["references"] = references.bibliography(parts["paragraph"])
+    parts["paragraph"] = references.linked(parts["paragraph"])
     gallery.wait()
     topics = {"checks" if models else "bootstrap"}
     topics |= {"calibration"} if view.calibrated else set()
@@ -47,10 +52,7 @@ def write_section(view: StudyView, folder: Path, threads: int) -> Section:
             method = run["method"].removeprefix("orthogonal_")
             topics |= {method, f"{model.record['family']} {method}"}
     return Section(
-        view.title,
-        view.wording.goal,
-        findings(view),
-        body,
+        parts,
         [tables.convergence.checklist_row(view, model) for model in models],
         sorted(topics),
         len({row for model in view.study.passed for row in _flagged(model)}),

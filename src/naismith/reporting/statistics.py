@@ -6,24 +6,24 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Statistic:
     name: str
-    advice: str = ""
+    advice: str = ""  # follows "try"
 
 
-_TRANSFORM = "Another transformation of the response may fit better."
-_CURVE = "A squared term or a spline may help."
+_TRANSFORM = "a transformation of the response, such as its log"
+_CURVE = "a curve, s(x), for a numeric predictor x"
 
 STATISTICS = {
     "mean": Statistic("the mean"),
-    "zeros": Statistic("the share of zeros"),
-    "dispersion": Statistic("the dispersion"),
+    "zeros": Statistic("the share of zeros", "a zero-inflated or hurdle family"),
+    "dispersion": Statistic("how much the counts vary"),
     "calibration": Statistic("the totals among rows of like fit", _CURVE),
     "median": Statistic("the median"),
     "iqr": Statistic("the interquartile range"),
     "min": Statistic("the smallest value"),
     "max": Statistic("the largest value"),
-    "residual_skew": Statistic("the residuals’ skew", _TRANSFORM),
-    "residual_tails": Statistic("the weight of the residuals’ tails"),
-    "spread_trend": Statistic("the trend in the residuals’ spread", _TRANSFORM),
-    "curvature": Statistic("the residuals’ curvature", _CURVE),
-    "loo_pit": Statistic("the spread of left-out rows (LOO-PIT)"),
+    "residual_skew": Statistic("the skew of the scatter around the fit", _TRANSFORM),
+    "residual_tails": Statistic("how often a row is far from the fit", "heavy-tailed errors"),
+    "spread_trend": Statistic("how the scatter grows with the fit", _TRANSFORM),
+    "curvature": Statistic("how the rows bend around the fit", _CURVE),
+    "loo_pit": Statistic("how well left-out rows are predicted"),
 }

@@ -1,6 +1,7 @@
 """Put a banner on a finished report, to say that it is out of date."""
 
 import re
+import zipfile
 from pathlib import Path
 
 from naismith.layout import atomic_write
@@ -10,13 +11,18 @@ _HTML = (
     '<div id="out-of-date" role="alert" style="position:sticky;top:0;z-index:9;padding:.7em 1em;'
     f'background:#a33c00;color:#fff;font-weight:bold;border:2px solid">{_TEXT}</div>'
 ).encode()
+_DOCX = (
+    '<w:p><w:pPr><w:shd w:val="clear" w:color="auto" w:fill="A33C00"/></w:pPr><w:r><w:rPr><w:b/>'
+    f'<w:color w:val="FFFFFF"/></w:rPr><w:t>{_TEXT}</w:t></w:r></w:p>'
+).encode()
+_DOCX_TEXT = "word/document.xml"
 _PDF_KEY = "/NaismithOutOfDate"
 _BAND, _FONT_SIZE = 30, 10  # points; the band fits in the page's margin
 
 
 def add_banner(report: Path) -> None:
     """Once: a report that has it is left alone."""
-    {".html": _to_html, ".pdf": _to_pdf}[report.suffix](report)
+    {".html": _to_html, ".pdf": _to_pdf, ".docx": _to_docx}[report.suffix](report)
 
 
 def _to_html(report: Path) -> None:
@@ -25,6 +31,22 @@ def _to_html(report: Path) -> None:
         start = body.end() if body else 0
         with atomic_write(report) as partial:
             partial.write_bytes(page[:start] + _HTML + page[start:])
+
+
+def _to_docx(report: Path) -> None:
+    try:
+        with zipfile.ZipFile(report) as archive:
+            parts = {name: archive.read(name) for name in archive.namelist()}
+    except zipfile.BadZipFile:
+        return  # no one can take a damaged file for a current one
+    if _DOCX_TEXT in parts and _TEXT.encode() not in parts[_DOCX_TEXT]:
+        parts[_DOCX_TEXT] = parts[_DOCX_TEXT].replace(b"<w:body>", b"<w:body>" + _DOCX, 1)
+        with (
+            atomic_write(report) as partial,
+            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive,
+        ):
+            for name, content in parts.items():
+                archive.writestr(name, content)
 
 
 def _to_pdf(report: Path) -> None:

@@ -18,7 +18,6 @@ from filelock import FileLock, Timeout
 
 from naismith.config.files import load_project
 from naismith.errors import BAD_INPUT, InputError, stop_on_input_error
-from naismith.layout import REPORT_FORMATS
 from naismith.plan import Plan, Size
 from naismith.quarto import find_quarto
 from naismith.runner import outdated, resources, summary
@@ -39,7 +38,7 @@ class Run:
     is_hosted: ClassVar[bool] = False
 
     def __init__(self, workflow: Any) -> None:
-        self._workflow, self._events, self._display = workflow, Events(), ExitStack()
+        self._workflow, self._events, self._display = workflow, Events(self._finished), ExitStack()
         self.interrupted = self.has_started = self._has_reported_the_rest = False
         # A dry run changes nothing, and a cluster's job leaves the folder to the run that sent it.
         is_in_charge = workflow.is_main_process and not workflow.output_settings.dryrun
@@ -55,6 +54,7 @@ class Run:
         )
         self._has_bad_study = bool(self.plan.errors)
         self._said: set[str] = set()
+        self._announced: set[str] = set()
         self._say(*self.plan.error_lines)
         if is_in_charge:
             self._take_charge()
@@ -112,6 +112,13 @@ class Run:
             with suppress(InputError, StepFailed, OSError):
                 self._report_the_rest()
 
+    def announce(self, *studies: str) -> None:
+        """Print the findings of these studies, unless this run has already."""
+        for study in studies:
+            if study not in self._announced:
+                self._announced.add(study)
+                print(summary.findings(self.plan, study), end="\n\n", flush=True)
+
     @property
     def has_bad_input(self) -> bool:
         return self._has_bad_study or bool(refused_logs) or not self.has_started
@@ -121,6 +128,11 @@ class Run:
         """Whether the report was among the targets, and is now up to date."""
         is_wanted = any(job.name == "render" for job in getattr(self._workflow.dag, "jobs", ()))
         return self._has_reported_the_rest or (is_wanted and "render" not in self._undone_steps())
+
+    def _finished(self, rule: str, study: str | None) -> None:
+        if self.is_hosted and rule == "conclude" and study:
+            with suppress(BrokenPipeError):  # a reader who has left must not stop the run
+                self.announce(study)
 
     def _take_charge(self) -> None:
         if not self.plan.studies:
@@ -143,14 +155,14 @@ class Run:
 
     def _report_the_rest(self) -> None:
         plan, steps = self.plan, self._undone_steps()
-        if self._undone_values("study", {*_REPLACING, "describe"}) & {*plan.studies}:
+        if self._undone_values("study", {*_REPLACING, "conclude", "describe"}) & {*plan.studies}:
             return
         if "provenance" in steps:
             launch(plan.job("provenance"), plan.layout.log("provenance"))
         if "render" in steps:
             waiting = {Path(path) for job in self._undone() for path in job.output}
             plan.notes = {study: path for study, path in plan.notes.items() if path not in waiting}
-            for kind in REPORT_FORMATS:
+            for kind in plan.project.formats:
                 launch(plan.job("render", format=kind), plan.layout.log("render", kind))
             self._has_reported_the_rest = True
 

@@ -1,28 +1,31 @@
-"""A run's last words: what it found, and where its results are."""
+"""What a run found, and where its results are."""
 
 import json
 import shutil
 import textwrap
-from collections.abc import Iterator
 from typing import Any
 
 from naismith.plan import Plan
 
+_MARKS = {"answer": "- ", "note": "- ", "caution": "! ", "failure": "! "}
 
-def findings(plan: Plan) -> Iterator[str]:
-    width = min(shutil.get_terminal_size().columns, 100)
-    for section in _sections(plan):
-        yield _printable(section["title"])
-        for finding in section["findings"]:
-            mark = "!" if finding["kind"] in ("caution", "failure") else "-"
+
+def findings(plan: Plan, study: str) -> str:
+    """Those of the report's main part."""
+    width, told = min(shutil.get_terminal_size().columns, 100), _told(plan, study)
+    lines = [_printable(told["title"])]
+    for finding in told["findings"]:
+        if mark := _MARKS.get(finding["kind"]):
             text = _printable(f"{finding['topic']}. {finding['text']}")
-            yield textwrap.fill(text, width, initial_indent=f"{mark} ", subsequent_indent="  ")
-        yield ""
+            lines += textwrap.wrap(
+                text, width, initial_indent=mark, subsequent_indent="  ", break_on_hyphens=False
+            )
+    return "\n".join(lines)
 
 
 def verdict(plan: Plan) -> str:
     """The one that opens the report."""
-    kinds = {finding["kind"] for section in _sections(plan) for finding in section["findings"]}
+    kinds = {found["kind"] for study in plan.studies for found in _told(plan, study)["findings"]}
     if plan.errors or "failure" in kinds:
         return "Verdict: part of this analysis failed."
     advice = " Read the points marked Caution before you rely on a model." * ("caution" in kinds)
@@ -30,18 +33,22 @@ def verdict(plan: Plan) -> str:
 
 
 def report_path(plan: Plan) -> str:
-    return f"Report: {plan.layout.report('html').resolve()} (and report.pdf)"
+    first, *others = map(plan.layout.report, plan.project.formats)
+    names = ", ".join(path.name for path in others)
+    return f"Report: {first.resolve()}" + f" (and {names})" * bool(others)
 
 
 def results_path(plan: Plan) -> str:
     layout = plan.layout
-    is_behind = layout.report("html").exists() and not layout.rendered("html").exists()
+    is_behind = any(
+        layout.report(kind).exists() and not layout.rendered(kind).exists()
+        for kind in plan.project.formats
+    )
     return f"Results: {layout.root.resolve()}" + " (the report there is out of date)" * is_behind
 
 
-def _sections(plan: Plan) -> list[dict[str, Any]]:
-    paths = map(plan.layout.section, plan.studies)
-    return [json.loads(path.read_bytes()) for path in paths if path.exists()]
+def _told(plan: Plan, study: str) -> dict[str, Any]:
+    return json.loads(plan.layout.findings(study).read_bytes())
 
 
 def _printable(text: str) -> str:

@@ -12,6 +12,7 @@ from naismith.reporting.findings import comparison
 from naismith.reporting.findings import sensitivity as priors
 from naismith.reporting.study_view import StudyView
 from naismith.reporting.tables import estimates
+from naismith.reporting.words import PlainView
 
 STATED = {"mean": 3.0, "median": 3.0, "sd": 1.0, "lower": 1.0, "upper": 5.0}
 
@@ -20,7 +21,9 @@ def view(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(), 
     """Models a and b, with one grid point. `factors` are the stated Bayes factor and that there."""
     summary = pd.DataFrame([stated | {"mcse_interval": 1e-3, "mcse_median": 0.01}], ["x"])
     effects = {"x": {"column": "x", "level": ""}}
-    record = {"free": ["x"], "effects": effects, "contrasts": [], "link": "identity", "terms": []}
+    record = {"free": ["x"], "effects": effects, "contrasts": [], "scale": "", "terms": []}
+    record |= {"title": "Normal errors", "family": "normal", "formula": "y ~ x", "response": "y"}
+    record |= {"link": "identity", "priors": [{"key": "slopes", "is_default": True}]}
     models = {
         name: SimpleNamespace(name=name, record=record, summary=summary, parameter=summary.T.get)
         for name in "ab"
@@ -51,14 +54,14 @@ def view(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(), 
     [(100, 3, "clearly better"), (99, 3, "not beyond doubt"), (35, 1, "With only 35 rows")],
 )
 def test_few_rows_never_make_a_model_clearly_better(rows, se, words):
-    (found,) = comparison.prediction(view(rows, se=se))
-    assert words in found.text and ("clearly" in found.text) == (rows >= 100)
+    found, figures = comparison.prediction(view(rows, se=se))
+    assert words in found.text + figures.text and ("clearly" in found.text) == (rows >= 100)
 
 
 @pytest.mark.parametrize("se", [0, 0.004, 0.049])
 def test_no_standard_error_is_printed_as_zero(se):
     study = view(gap=0.01, se=se)
-    (found,) = comparison.prediction(study)
+    _, found = comparison.prediction(study)
     assert "± 0.0" not in found.text and "under 0.1" in found.text
     assert (r"0\.1" in estimates.comparison(study)) == (se > 0)
 
@@ -78,13 +81,29 @@ def test_no_standard_error_is_printed_as_zero(se):
     ids=str,
 )
 def test_a_move_is_a_caution_and_a_drift_is_not(keys, kind):
-    (found,) = priors.sensitivity(view(**keys))
+    found, *_ = priors.sensitivity(PlainView.of(view(**keys)))
     assert found.kind == kind
+    for words in ("What to do: ", "when the prior for the effects is 4 times as wide"):
+        assert (words in found.text) == (kind == "caution")
+
+
+@pytest.mark.parametrize(
+    ("other", "agrees"),
+    [({"mean": 3.4}, True), ({"mean": 3.6}, False), ({"sd": 1.3}, False), ({"lower": -0.1}, False)],
+    ids=str,
+)
+def test_a_model_is_set_aside_only_if_it_gives_the_same_answers(other, agrees):
+    study = view()
+    rival = study.study.models["b"]
+    rival.record, rival.summary = rival.record | {"family": "cauchy"}, rival.summary.assign(**other)
+    found, _ = comparison.prediction(study)
+    assert comparison.twins(study) == [rival] * agrees
+    assert ("the same answers" in found.text) == agrees
 
 
 def test_a_conflict_is_named_under_any_model():
     scaled = [("b", "x", 0.5, 0.5, power_scaling.CONFLICT, 9.0, 8.0, 10.0)]
-    found, _ = priors.sensitivity(view(scaled=scaled))
+    found, *_ = priors.sensitivity(view(scaled=scaled))
     assert found.kind == "caution"
     assert "prior for x under the b model conflicts with the data" in found.text
     assert "9.0 (8.0 to 10.0)" in found.text

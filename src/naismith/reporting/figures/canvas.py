@@ -59,7 +59,7 @@ mpl.rcParams.update(
 
 @dataclass(frozen=True)
 class Gallery:
-    """Saves into `folder`, which the report then finds at figures/STUDY."""
+    """Saves each figure as SVG and PNG into `folder`, which the report finds at figures/STUDY."""
 
     folder: Path
     study: str
@@ -86,13 +86,14 @@ class Gallery:
 
 def _save(figure: Figure, path: Path) -> None:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # only measured here, not drawn
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG uses the reader's fonts
         FigureCanvasSVG(figure)
         if engine := figure.get_layout_engine():  # left on, it would draw everything twice
             engine.execute(figure)
             for panel in figure.axes:
                 _thin_ticks(panel)
             figure.set_layout_engine(None)
+        figure.savefig(path.with_suffix(".png"), pil_kwargs={"compress_level": 2})
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 

@@ -6,15 +6,18 @@ from naismith.reporting.findings import (
     calibration,
     comparison,
     effects,
+    failures,
     latent,
     rows,
     sensitivity,
 )
 from naismith.reporting.findings.finding import Finding
 from naismith.reporting.study_view import StudyView
+from naismith.reporting.words import PlainView
 
 _WRITERS = (
-    *(effects.effects, latent.terms, comparison.prediction, comparison.evidence),
+    *(failures.failures, effects.effects, latent.terms),
+    *(comparison.prediction, comparison.evidence),
     *(
         adequacy.counts,
         adequacy.separation,
@@ -29,13 +32,7 @@ _WRITERS = (
 
 def findings(view: StudyView) -> list[Finding]:
     """A model that failed its verdict is named with the reason, and appears in no other finding."""
+    view = PlainView.of(view)
     if not view.study.models:
         return [*bootstrap.statistics(view), *adequacy.left_out_rows(view)]
-    failures = [
-        Finding(
-            "Failed", f"The {model.name} model is kept out of every finding: {problem}.", "failure"
-        )
-        for model in view.study.models.values()
-        for problem in model.record["problems"]
-    ]
-    return failures + [found for write in _WRITERS for found in write(view)]
+    return [found for write in _WRITERS for found in write(view)]

@@ -1,13 +1,13 @@
 """Where the models fall short of the data: modes, outliers, failed checks and dropped rows."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
-from naismith.reporting.findings.finding import Finding
-from naismith.reporting.statistics import STATISTICS
+from naismith.reporting.findings.finding import Finding, caution
+from naismith.reporting.statistics import STATISTICS, Statistic
 from naismith.reporting.study_view import StudyView, free_coefficients
+from naismith.reporting.words import model_name
 from naismith.results import ModelResults
 
 NOTABLE_SHIFT = 0.5  # posterior sds
@@ -19,88 +19,107 @@ def modes(view: StudyView) -> Iterator[Finding]:
         found = model.table("modes").drop_duplicates("mode")
         if len(found):
             each = [
-                f"Mode {mode.mode} holds {mode.probability:.0%} of the probability and is backed "
+                f"Answer {mode.mode} holds {mode.probability:.0%} of the probability and is backed "
                 f"by {rows_listed(mode.rows.split()) if mode.rows else 'no row in particular'}."
                 for mode in found.itertuples()
             ]
             opening = (
-                f"The posterior{view.under(model)} has {len(found)} separate modes, "
+                f"The data{view.under(model)} support {len(found)} separate answers (modes), "
                 "so a mean or an interval can describe none of them."
             )
-            yield Finding("Several answers", " ".join([opening, *each]), "caution")
+            yield caution(
+                "Several answers",
+                " ".join([opening, *each]),
+                "find what sets those rows apart and add it to the formula, or report each answer "
+                "from the supplement’s table of modes.",
+            )
 
 
 def outliers(view: StudyView) -> Iterator[Finding]:
-    models = defaultdict(list)  # by what they flag
+    """The leading model's are a finding, and its rivals' a detail."""
     for model in view.ranked:
-        if len(flagged := model.table("outliers").query("outlier")):
-            verb = "stands" if len(flagged) == 1 else "stand"
-            named = (flagged["label"] != flagged["row"].astype(str)).any()
-            rows = listed(flagged["label"]) if named else rows_listed(flagged["row"]).capitalize()
-            models[f"{rows} {verb} out"].append(model)
-    sentences = [f"{text}{view.under(*own)}." for text, own in models.items()]
-    if not sentences:
-        if view.ranked:
-            yield Finding("Outliers", "No row is flagged.")
-        return
-    shifts = [found for model in view.ranked if (found := _largest_shift(view, model))]
-    sentences += [text for text, _ in shifts]
-    matters = any(size > NOTABLE_SHIFT for _, size in shifts)
-    yield Finding("Outliers", " ".join(sentences), "caution" if matters else "note")
+        flagged = model.table("outliers").query("outlier")
+        if flagged.empty:
+            if model is view.leading:
+                yield Finding("Outliers", "No row stands out from the fit.")
+            continue
+        named = (flagged["label"] != flagged["row"].astype(str)).any()
+        rows = listed(flagged["label"]) if named else rows_listed(flagged["row"]).capitalize()
+        verb, them = ("stands", "it") if len(flagged) == 1 else ("stand", "them")
+        text, size = f"{rows} {verb} out from the fit{view.under(model)}.", 0.0
+        if shift := _largest_shift(view, model):
+            name, size = shift
+            text += (
+                f" Leaving {them} out moves the estimate for {view.parameter(model, name)} most, "
+                f"by {share_of_interval(view, model, name, size)}."
+            )
+        if model is not view.leading:
+            yield Finding("Outliers", text, "detail")
+        elif size > NOTABLE_SHIFT:
+            advice = f"check {them} for errors, and report the results with and without {them}."
+            yield caution("Outliers", text, advice)
+        else:
+            yield Finding("Outliers", text)
 
 
 def _largest_shift(view: StudyView, model: ModelResults) -> tuple[str, float] | None:
-    table = view.study.table("without_outliers")
-    rows = table[(table["model"] == model.name) & table["parameter"].isin(free_coefficients(model))]
-    if rows.empty:
-        return None
-    sizes = rows.set_index("parameter")["shift_in_sds"].abs()
-    name = view.parameter(model, str(sizes.idxmax()))
-    left_out = numbers.counted(int(rows["rows_left_out"].iloc[0]), "row")
-    text = (
-        f"Leaving out the {left_out} flagged{view.under(model)} moves the coefficients by up to "
-        f"{sizes.max():.1f} posterior sds ({name})."
-    )
-    return text, float(sizes.max())
+    """The coefficient that moves most without the flagged rows, and how far in posterior sds."""
+    table, names = view.study.table("without_outliers"), free_coefficients(model)
+    names = [name for name in names if name != "Intercept"] or names
+    rows = table[(table["model"] == model.name) & table["parameter"].isin(names)]
+    sizes = rows.set_index("parameter")["shift_in_sds"].abs().dropna()
+    return (str(sizes.idxmax()), float(sizes.max())) if len(sizes) else None
+
+
+def share_of_interval(view: StudyView, model: ModelResults, name: str, sds: float) -> str:
+    """A move of so many posterior sds, against the yardstick that readers know."""
+    row = model.parameter(name)
+    share = sds * row["sd"] / ((row["upper"] - row["lower"]) or row["sd"])
+    size = f"{share:.0%} of" if share < 1 else f"{numbers.plain(share, 2)} times"
+    return f"{size} the width of its {view.interval_name}"
 
 
 def failed_checks(view: StudyView) -> Iterator[Finding]:
-    sentences, is_leading = [], False
     for model in view.ranked:
         failed = [
             STATISTICS[name] for name in model.table("checks").query("not passes")["statistic"]
         ]
         if failed:
-            is_leading |= model is view.leading
-            advice = _overdispersion(view, model) or dict.fromkeys(
-                s.advice for s in failed if s.advice
+            text = (
+                f"Data simulated from the {model_name(model)} model differ from the real data in "
+                f"{listed((own.name for own in failed), 9)}."
             )
-            sentences += [
-                f"The {model.name} model fails to reproduce {listed((s.name for s in failed), 9)}.",
-                *advice,
-            ]
+            text = " ".join([text, *_overdispersion(model)])
+            if model is view.leading:
+                yield caution("Model checks", text, _remedy(model, failed))
+            else:
+                yield Finding("Model checks", text, "detail")
+        elif model is view.leading:
+            text = f"Data simulated from the {model_name(model)} model look like the real data."
+            yield Finding("Model checks", text)
         if unreliable := int((model.table("outliers")["loo_method"] == "unreliable").sum()):
-            is_leading = True
-            sentences.append(
-                f"Leave-one-out figures{view.under(model)} are unreliable for "
-                f"{numbers.counted(unreliable, 'row')} that could not be refitted."
+            yield caution(
+                "Left-out rows",
+                f"For {numbers.counted(unreliable, 'row')}, how well the {model_name(model)} model "
+                "predicts a row that it has not seen could not be worked out reliably.",
+                "do not choose between models by their predictions alone.",
             )
-    if sentences:
-        yield Finding("Model checks", " ".join(sentences), "caution" if is_leading else "note")
-    elif view.ranked:
-        yield Finding("Model checks", "Every posterior predictive check passes.")
 
 
-def _overdispersion(view: StudyView, model: ModelResults) -> list[str]:
+def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
+    advice = listed(dict.fromkeys(own.advice for own in failed if own.advice))
+    if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
+        return f"allow for the extra variation. {remedy.replace('_', ' ')}"
+    return f"try {advice or 'another family, or a predictor that the formula lacks'}."
+
+
+def _overdispersion(model: ModelResults) -> list[str]:
     found = model.table("checks").query(
         "statistic == 'dispersion' and not passes and p_value < 0.5"
     )
-    remedy = model.record["if_overdispersed"] * (
-        model is view.leading or model.record["terms"] == []
-    )
     return [
         f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
-        f"allows, so its intervals may be too narrow. {remedy}".strip()
+        "allows, so its intervals may be too narrow."
         for ratio in found["observed"]
     ]
 
@@ -110,11 +129,11 @@ def counts(view: StudyView) -> Iterator[Finding]:
     if (model := view.leading) and not any(m.record["is_discrete"] for m in view.ranked):
         column = view.study.record["columns"].get(model.record["response"], {})
         if column.get("is_whole") and column["min"] == 0 and column["median"] <= _SMALL_COUNT:
-            yield Finding(
+            yield caution(
                 "Counts",
                 f"The values of {view.response(model)} look like counts, but are modelled as "
-                "measurements. If they are counts, use the negative_binomial or poisson family.",
-                "caution",
+                "measurements.",
+                "if they are counts, set the family to negative_binomial or poisson.",
             )
 
 
@@ -123,22 +142,26 @@ def separation(view: StudyView) -> Iterator[Finding]:
         if found := model.record["separation"]:
             total, names = view.study.record["used_rows"], found["parameters"]
             kind = "complete" if found["rows"] == total else "quasi-complete"
-            yield Finding(
+            yield caution(
                 "Separation",
                 f"There is {kind} separation{view.under(model)}: "
                 f"{listed(view.parameter(model, name) for name in names)} can fit "
                 f"{found['rows']:,} of the {total:,} rows perfectly by growing without limit. "
-                "No maximum-likelihood estimate exists, and only the prior bounds that growth.",
-                "caution",
+                "The data give the direction, and only the prior gives the size.",
+                "quote the chances rather than their ratio, merge the sparse levels, or state a "
+                "prior that you can defend.",
             )
 
 
 def left_out_rows(view: StudyView) -> Iterator[Finding]:
     if rows := view.study.record["incomplete_rows"]:
         total = len(rows) + view.study.record["used_rows"]
-        yield Finding(
-            "Missing values",
+        text = (
             f"Every model leaves out the {numbers.counted(len(rows), 'row')} of {total:,} with a "
-            f"missing value ({rows_listed(rows)}).",
-            "caution" if len(rows) > 0.05 * total else "note",
+            f"missing value ({rows_listed(rows)})."
         )
+        if len(rows) > 0.05 * total:
+            advice = "check whether those rows differ from the rest, and say so when you report."
+            yield caution("Missing values", text, advice)
+        else:
+            yield Finding("Missing values", text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from naismith.reporting import numbers
-from naismith.reporting.findings.finding import Finding
+from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView
 
 _NAMES = {"min": "minimum", "max": "maximum", "sd": "standard deviation"}
@@ -20,18 +20,19 @@ def statistics(view: StudyView) -> Iterator[Finding]:
             yield Finding(
                 name.capitalize(),
                 f"{opening}, with a standard error of {numbers.plain(row.se, 2)} "
-                f"({row.method} {view.interval_name} {within}).",
+                f"({view.interval_name} {within}).",
                 "answer",
             )
             continue
         yield Finding(name.capitalize(), f"{opening}. Its interval is withheld.", "answer")
         share = max(row.share_at_extreme, row.share_at_estimate)
         edge = " at the edge of their range" * (row.share_at_extreme == share)
-        yield Finding(
+        yield caution(
             "Bootstrap failure",
             f"For the {name}, {share:.0%} of the resamples pile up on one value{edge}. "
             "A resample can hold no value but those observed, so it "
             "cannot show how this statistic varies between samples, and neither its interval nor "
             "its standard error can be trusted.",
-            "caution",
+            "quote the estimate alone, or choose a statistic that every row bears on, such as "
+            "the mean.",
         )

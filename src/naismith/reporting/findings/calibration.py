@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from naismith.reporting.findings.finding import Finding
+from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView
+from naismith.reporting.words import model_name, without_codes
+
+_TIGHTER = "state tighter priors, and calibrate again."
 
 
 def calibration(view: StudyView) -> Iterator[Finding]:
@@ -15,12 +18,13 @@ def calibration(view: StudyView) -> Iterator[Finding]:
         if record["skipped"]:
             yield Finding(topic, f"It was skipped: {record['skipped']}.")
         elif record["problems"]:
-            text = f"Do not rely on the {model.name} model: {'; '.join(record['problems'])}."
+            problems = without_codes("; ".join(record["problems"]))
+            text = f"Do not rely on the {model_name(model)} model: {problems}."
             yield Finding(topic, text, "failure")
         elif not done:
-            yield Finding(topic, f"None of {asked:,} simulated data sets was fitted.", "caution")
+            yield caution(topic, f"None of {asked:,} simulated data sets was fitted.", _TIGHTER)
         else:
             text = f"Over {done:,} data sets simulated from the priors, the ranks pass as uniform."
             if done < asked:
                 text += f" The other {asked - done:,} were too extreme to fit, or did not converge."
-            yield Finding(topic, text, "caution" if done < 0.9 * asked else "note")
+            yield caution(topic, text, _TIGHTER) if done < 0.9 * asked else Finding(topic, text)

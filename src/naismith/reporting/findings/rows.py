@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from naismith.errors import listed, rows_listed
+from naismith.errors import rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding
 from naismith.reporting.study_view import StudyView
@@ -26,5 +26,5 @@ def empty_cells(view: StudyView) -> Iterator[Finding]:
             "Empty cells",
             f"The interaction {empty['term']} has "
             f"{numbers.counted(len(empty['cells']), 'empty cell')} ({cells}). The other cells are "
-            f"fitted without {listed(empty['left_out'])}, and an empty cell cannot be predicted.",
+            "fitted as usual, and an empty cell cannot be predicted.",
         )

@@ -8,10 +8,13 @@ import pandas as pd
 
 from naismith.analysis.power_scaling import CONFLICT, LED
 from naismith.errors import listed
+from naismith.model.variations import WIDTH
 from naismith.reporting import numbers
+from naismith.reporting.findings.adequacy import share_of_interval
 from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
-from naismith.reporting.findings.finding import Finding
+from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView, free_coefficients
+from naismith.reporting.words import model_name
 from naismith.results import ModelResults
 
 _DIRECTIONS = {1: "lies above zero", 0: "includes zero", -1: "lies below zero"}
@@ -20,6 +23,7 @@ NOTABLE_MOVE = 1.0  # posterior sds
 # What only drifts across a threshold has not flipped. A Bayes factor must change threefold, and the
 # end of an interval must move by this many posterior sds.
 _LEAST_MOVE = 0.25
+_ADVICE = "state a prior that you can defend, and report the answer under the others too."
 
 
 def sensitivity(view: StudyView) -> Iterator[Finding]:
@@ -33,19 +37,32 @@ def sensitivity(view: StudyView) -> Iterator[Finding]:
     if len(flips) > _MOST_FLIPS:
         sentences.append(f"{numbers.counted(len(flips) - _MOST_FLIPS, 'more conclusion')} flipped.")
     if not flips and (grid["method"] != "unavailable").any():
-        sentences.append("No conclusion flips along the grid of priors.")
-    moved, size = _largest_move(view, model, own)
-    sentences += moved
-    power = view.study.table("power_scaling")
-    led = power[(power["model"] == model.name) & (power["diagnosis"] == LED)]
-    if len(led):
-        names = listed(view.parameter(model, name) for name in led["parameter"])
-        sentences.append(f"The prior, more than the data, decides {names}.")
+        sentences.append("No conclusion changes under the other priors that were tried.")
+    quoted, power = _quoted(model), view.study.table("power_scaling")
+    moved, size = _largest_move(view, model, own[own["parameter"].isin(quoted)])
+    led = power.loc[(power["model"] == model.name) & (power["diagnosis"] == LED), "parameter"]
+    sentences += moved * (size >= NOTABLE_MOVE) + _led(view, model, led[led.isin(quoted)])
+    if flips or led.isin(quoted).any() or size >= NOTABLE_MOVE:
+        yield caution("Priors", " ".join(sentences), _ADVICE)
+    elif sentences:
+        yield Finding("Priors", " ".join(sentences))
+    details = _largest_move(view, model, own[own["parameter"] != "nu"])[0]
+    details += _led(view, model, led[~led.isin(quoted)])
     if len(missing := grid[grid["method"] == "unavailable"]):
-        sentences.append(f"Some fits could not be made and are left out: at {_points(missing)}.")
-    if sentences:
-        matters = flips or len(led) or size >= NOTABLE_MOVE
-        yield Finding("Priors", " ".join(sentences), "caution" if matters else "note")
+        details.append(f"Some fits could not be made, and are left out: {_points(view, missing)}.")
+    if details:
+        yield Finding("Priors", " ".join(details), "detail")
+
+
+def _quoted(model: ModelResults) -> list[str]:
+    """What the findings rest on: all but the family's own parameters, unless they are all."""
+    terms = [name for term in model.record["terms"] for name in term["parameters"]]
+    return [*free_coefficients(model), *model.record["contrasts"], *terms] or model.record["free"]
+
+
+def _led(view: StudyView, model: ModelResults, parameters: pd.Series) -> list[str]:
+    names = listed(view.parameter(model, name) for name in parameters)
+    return [f"The prior, more than the data, decides {names}."] * bool(names)
 
 
 def _conflicts(view: StudyView) -> Iterator[Finding]:
@@ -57,7 +74,8 @@ def _conflicts(view: StudyView) -> Iterator[Finding]:
             names = listed(view.parameter(model, name) for name in rest)
             sentences.append(f"The same goes for {names}.")
         if sentences:
-            yield Finding("Prior conflict", " ".join(sentences), "caution")
+            advice = "check that the prior is in the data’s units, and widen it if you can."
+            yield caution("Prior conflict", " ".join(sentences), advice)
 
 
 def _conflict(view: StudyView, model: ModelResults, row: Any) -> str:
@@ -84,17 +102,19 @@ def _factor_flips(view: StudyView) -> Iterator[str]:
             points = points[(points["log_bayes_factor"] - stated).abs() > WEAK_FACTOR]
             ends = (points["log_bayes_factor"] + way * ERRORS * points["error"] for way in (-1, 1))
             low, high = (np.digitize(end, [-WEAK_FACTOR, WEAK_FACTOR]) - 1 for end in ends)
-            for side, name in {-1: rival, 0: "neither", 1: best}.items():
+            models = view.study.models
+            names = {-1: model_name(models[rival]), 0: "neither", 1: model_name(models[best])}
+            for side, name in names.items():
                 if side != baseline and len(moved := points[(low == side) & (high == side)]):
                     yield (
-                        f"Between {best} and {rival}, the Bayes factor flips to favour {name} "
-                        f"at {_points(moved)}."
+                        f"Between the {names[1]} and {names[-1]} models, the Bayes factor flips to "
+                        f"favour {name} {_points(view, moved)}."
                     )
 
 
 def _direction_flips(view: StudyView, model: ModelResults, grid: pd.DataFrame) -> Iterator[str]:
     names = [name for name in free_coefficients(model) if name != "Intercept"]
-    if not names and model.record["link"] == "identity":
+    if not names and not model.record["scale"]:
         names = free_coefficients(model)
     for name in names + model.record["contrasts"]:
         rows, stated = grid[(grid["parameter"] == name) & (grid["sd"] > 0)], model.parameter(name)
@@ -106,7 +126,8 @@ def _direction_flips(view: StudyView, model: ModelResults, grid: pd.DataFrame) -
         if len(flipped := rows[is_sure & is_far]):
             yield (
                 f"The conclusion about {view.parameter(model, name)} flips: its interval "
-                f"{_DIRECTIONS[baseline]} under the stated priors, but not at {_points(flipped)}."
+                f"{_DIRECTIONS[baseline]} under the priors used, but not "
+                f"{_points(view, flipped)}."
             )
 
 
@@ -117,25 +138,34 @@ def _direction(rows: pd.DataFrame | pd.Series, margin: float) -> np.ndarray:
 def _largest_move(
     view: StudyView, model: ModelResults, grid: pd.DataFrame
 ) -> tuple[list[str], float]:
-    """Of every estimate but ν, which nobody quotes and the data seldom pin down."""
-    names = [name for name in model.record["free"] + model.record["contrasts"] if name != "nu"]
+    """A sentence on the estimate that moves most along the grid, and how far in posterior sds."""
+    names = model.record["free"] + model.record["contrasts"]
     rows = grid[grid["parameter"].isin(names) & (grid["sd"] > 0)]
     if rows.empty:
         return [], 0.0
     baseline = model.summary.loc[rows["parameter"]].set_axis(rows.index)
     moves = ((rows["mean"] - baseline["mean"]) / baseline["sd"]).abs()
     if moves.max() < 0.1:
-        return [f"No estimate{view.under(model)} moves by a tenth of its posterior sd."], 0.0
-    worst = rows.loc[[moves.idxmax()]]
+        return [f"No estimate{view.under(model)} moves appreciably under other priors."], 0.0
+    worst, size = rows.loc[[moves.idxmax()]], float(moves.max())
+    name = worst["parameter"].iloc[0]
     return [
-        f"The estimate that moves most{view.under(model)} is "
-        f"{view.parameter(model, worst['parameter'].iloc[0])}, by {moves.max():.1f} "
-        f"posterior sds at {_points(worst)}."
-    ], float(moves.max())
+        f"The estimate for {view.parameter(model, name)} moves most: by "
+        f"{share_of_interval(view, model, name, size)}, {_points(view, worst)}."
+    ], size
 
 
-def _points(rows: pd.DataFrame) -> str:
-    values = rows.groupby("setting", sort=False)["value"].unique()
-    return "; ".join(
-        f"{name} = {listed(map(numbers.plain, found))}" for name, found in values.items()
-    )
+def _points(view: StudyView, rows: pd.DataFrame) -> str:
+    """Points of the grid in words: 'when the prior for the effects is 4 times as wide'."""
+    model = view.study.models[rows["model"].iloc[0]]
+    keys = {prior["key"] for own in view.ranked for prior in own.record["priors"]}
+    clauses = []
+    for setting, found in rows.groupby("setting", sort=False)["value"].unique().items():
+        values = listed(map(numbers.plain, found)).replace(" and ", " or ")
+        key, _, argument = str(setting).rpartition(".")
+        if setting in keys or not key:
+            clauses.append(f"{view.parameter(model, str(setting))} is fixed at {values}")
+        else:
+            how = f"is {values} times as wide" if argument == WIDTH else f"has {argument} {values}"
+            clauses.append(f"the prior for {view.parameter(model, key)} {how}")
+    return "when " + ", or when ".join(clauses)

@@ -72,7 +72,8 @@ def checks(view: StudyView, model: ModelResults, kind: str) -> Markdown:
     )
     is_sampled = view.study.record["used_rows"] > CHECKED_ROWS
     sample = f", replicating a random {CHECKED_ROWS:,} of the rows" * is_sampled
-    one_sided = f" LOO-PIT is one-sided, and fails only under {LEVEL}." * (kind == "Posterior")
+    one_sided = f" The test of left-out rows (LOO-PIT) is one-sided, and fails only under {LEVEL}."
+    one_sided *= kind == "Posterior"
     return table(
         rows,
         f"{kind} predictive checks{view.under(model)}{sample}. "

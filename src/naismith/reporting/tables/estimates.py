@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from naismith.errors import rows_listed
+from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.numbers import MISSING, fixed, plain, rounded
@@ -12,7 +12,7 @@ from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _FIGURES = {"Minimum": "min", "Median": "median", "Mean": "mean", "Maximum": "max", "SD": "sd"}
-_PREDICTED_ROWS = 6
+PREDICTED_ROWS, _MOST_PREDICTORS = 6, 4
 
 
 def data(view: StudyView) -> Markdown:
@@ -141,14 +141,18 @@ def comparison(view: StudyView) -> Markdown:
     )
 
 
-def predictions(view: StudyView) -> Markdown:
+def predictions(view: StudyView, models: list[ModelResults], new_rows: pd.DataFrame) -> Markdown:
+    """`new_rows` has the predictors, by the rows' numbers."""
+    responses = {view.response(model) for model in models}
+
     def cells(model: ModelResults, row: pd.Series) -> dict[str, Any]:
         error = (row["upper"] - row["lower"]) / 100
         error = max(error, 2) if model.record["is_discrete"] else error
         return {
             "Row": int(row["row"]),
-            "Model": model.name,
-            "Response": view.response(model),
+            **_predictors(view, new_rows.astype(object).loc[int(row["row"])]),
+            **({"Model": model.name} if len(models) > 1 else {}),
+            **({"Response": view.response(model)} if len(responses) > 1 else {}),
             "Expected": rounded(row["mean"], row["sd"] / 40),
             "Median": rounded(row["median"], 1 if model.record["is_discrete"] else error),
             f"{view.interval_name} of a new observation": numbers.interval(
@@ -158,16 +162,27 @@ def predictions(view: StudyView) -> Markdown:
 
     rows = [
         cells(model, row)
-        for model in view.ranked
-        for _, row in model.table("predictions")[:_PREDICTED_ROWS].iterrows()
+        for model in models
+        for _, row in model.table("predictions")[:PREDICTED_ROWS].iterrows()
     ]
-    caption = "Predictions for the new rows."
+    caption = f"Predictions of {listed(sorted(responses))} for the new rows."
     if any(row["Expected"] == MISSING for row in rows):
         caption += " An expected value is withheld where a few huge draws would decide it."
     caption += _new_levels(view)
-    if any(len(model.table("predictions")) > _PREDICTED_ROWS for model in view.ranked):
-        caption += f" These are the first {_PREDICTED_ROWS}; predictions.csv holds them all."
+    if any(len(model.table("predictions")) > PREDICTED_ROWS for model in view.ranked):
+        caption += f" These are the first {PREDICTED_ROWS}; predictions.csv holds them all."
     return table(sorted(rows, key=lambda row: row["Row"]), caption)
+
+
+def _predictors(view: StudyView, row: pd.Series) -> dict[str, str]:
+    """A column each, or all in one if they are many."""
+    cells = {
+        view.axis(str(name)): plain(cell, 6) if isinstance(cell, float) else str(cell)
+        for name, cell in row.items()
+    }
+    if len(cells) <= _MOST_PREDICTORS:
+        return cells
+    return {"Predictors": "; ".join(f"{name} = {cell}" for name, cell in cells.items())}
 
 
 def _new_levels(view: StudyView) -> str:
