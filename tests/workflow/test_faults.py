@@ -15,7 +15,7 @@ SLOW = hills(models={}, family="cauchy", samplers=["metropolis"], target_ess=30_
         (hills(formula="time ~ clmb"), "unknown column 'clmb'; did you mean 'climb'?"),
         (hills(data="data/hill.csv"), "did you mean 'data/hills.csv'?"),
         (mean(draws=10**9), "limited to 25,000,000 a chain for this model"),
-        (mean(family="poisson", samplers="gibbs"), "auto and metropolis do"),
+        (mean(family="poisson", samplers="gibbs"), "auto, metropolis and nuts do"),
     ],
 )
 def test_bad_input_gets_one_line_and_nothing_is_sampled(project, study, line):

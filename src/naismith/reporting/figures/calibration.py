@@ -1,5 +1,6 @@
 """The ranks from simulation-based calibration."""
 
+from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import Gallery, legend, panels, series, short, uniformity
 from naismith.reporting.markup import Markdown
 from naismith.reporting.study_view import StudyView
@@ -28,4 +29,9 @@ def ranks(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdown:
     )
     if len(names) < len(worst):
         caption += f" These are the {len(names)} least uniform."
-    return gallery.add(figure, f"{model.name}-ranks", caption, "Curves within a shaded band.")
+    outcome = "fail" if model.calibration["problems"] else "pass"
+    alt = (
+        f"The ranks {outcome} as uniform. Those of {view.parameter(model, str(worst.idxmin()))} "
+        f"are the least so, with a p of {numbers.plain(worst.min(), 2)}."
+    )
+    return gallery.add(figure, f"{model.name}-ranks", caption, alt)

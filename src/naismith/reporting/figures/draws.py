@@ -1,9 +1,13 @@
 """The draws: marginal histograms, the joint scatter, and traces and ranks by seed."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from naismith.arrays import Array, evenly
+from naismith.fitting.diagnostics import R_HAT_LIMIT
+from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import INK, Gallery, dots, legend, panels, series, short
 from naismith.reporting.markup import Markdown
 from naismith.reporting.study_view import StudyView, clearest, free_coefficients, shown_parameters
@@ -30,9 +34,11 @@ def histograms(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdo
     caption = f"Posterior histograms{view.under(model)}, over the central 99.8% of the draws."
     if len(names) < len(model.record["free"]):
         caption += " Only the clearest coefficients are shown."
-    return gallery.add(
-        figure, f"{model.name}-histograms", caption, "A histogram for each parameter."
+    alt = "Posterior histograms. " + "; ".join(
+        f"{view.parameter(model, name)} is {numbers.quoted(model.parameter(name))}"
+        for name in names
     )
+    return gallery.add(figure, f"{model.name}-histograms", caption, f"{alt}.")
 
 
 def _edges(draws: Array) -> Array:
@@ -62,7 +68,9 @@ def joint(view: StudyView, gallery: Gallery) -> Markdown:
     axes[0].set_ylabel(short(view.parameter(leading, y), 28))
     pair = f"{view.parameter(leading, x)} and {view.parameter(leading, y)}"
     caption = f"The joint posterior of the parameters for {pair}: up to {_SCATTERED:,} draws a run."
-    return gallery.add(figure, "joint", caption, f"Scatter plots of the draws for {pair}.")
+    correlation = np.corrcoef(*(leading.draws()[name].ravel() for name in (x, y)))[0, 1]
+    alt = f"The draws for {pair} have a correlation of {numbers.fixed(correlation, 2)}"
+    return gallery.add(figure, "joint", caption, f"{alt}{view.under(leading)}.")
 
 
 def traces(view: StudyView, model: ModelResults, run: dict, gallery: Gallery) -> Markdown:
@@ -81,10 +89,13 @@ def traces(view: StudyView, model: ModelResults, run: dict, gallery: Gallery) ->
     )
     if len(names) < len(mixing):
         caption += f" These are the {len(names)} parameters that mix most slowly."
-    name = f"{model.name}-{run['sampler']}-traces"
-    return gallery.add(
-        figure, name, caption, "Trace plots and rank histograms, a line for each seed."
+    worst = max(own["r_hat"] or math.inf for own in mixing.values())
+    alt = (
+        f"Traces and ranks of {numbers.counted(len(run['seeds']), 'chain')}, which "
+        f"{'agree' if worst < R_HAT_LIMIT else 'disagree'}: the worst R-hat is "
+        f"{numbers.fixed(worst, 3)}."
     )
+    return gallery.add(figure, f"{model.name}-{run['sampler']}-traces", caption, alt)
 
 
 def _trace_and_ranks(above: Axes, below: Axes, draws: Array, seeds: list[int]) -> None:
@@ -110,4 +121,9 @@ def resamples(view: StudyView, gallery: Gallery) -> Markdown:
         panel.axvline(row.estimate, color=INK, linestyle="--", lw=0.8)
         panel.set(xlabel=short(row.statistic), ylabel="Resamples")
     caption = "The bootstrap distribution of each statistic. The dashed line is the sample’s own."
-    return gallery.add(figure, "bootstrap", caption, "A histogram for each statistic.")
+    alt = " ".join(
+        f"Resamples of the {row.statistic} spread by {numbers.plain(row.se, 2)} about "
+        f"{numbers.plain(row.estimate)}, and {row.share_at_estimate:.0%} equal it."
+        for row in rows.itertuples()
+    )
+    return gallery.add(figure, "bootstrap", caption, alt)

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from naismith.arrays import evenly
+from naismith.errors import listed
 from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import GREY, MARKERS, Gallery, legend, panels, series, short
 from naismith.reporting.markup import Markdown
@@ -62,7 +63,15 @@ def _along(
         f"Posterior means and {view.interval_name}s as one prior setting varies."
         + " A width above 1 widens the prior." * any(s.endswith(".width") for s in settings)
     )
-    return gallery.add(figure, file, caption, "Lines with bands along each prior setting.")
+    shown = grid[grid["setting"].isin(settings) & (grid["model"] == leading.name)]
+    spans = "; ".join(
+        f"{view.parameter(leading, name)} runs from {numbers.plain(means.min())} to "
+        f"{numbers.plain(means.max())}"
+        for name in names
+        if len(means := shown.loc[shown["parameter"] == name, "mean"].dropna())
+    )
+    alt = f"Along {listed(settings)}{view.under(leading)}, {spans or 'no estimate changes'}."
+    return gallery.add(figure, file, caption, alt)
 
 
 def bayes_factors(view: StudyView, gallery: Gallery) -> Markdown:
@@ -84,9 +93,10 @@ def bayes_factors(view: StudyView, gallery: Gallery) -> Markdown:
     axes[0].set_ylabel("log₁₀ Bayes factor")
     legend(figure, axes)
     caption = f"The Bayes factor along the grid. Above zero, the data favour {best}."
-    return gallery.add(
-        figure, "bayes-factors", caption, "The log Bayes factor along each prior setting."
-    )
+    logs = pd.concat(rows["log_bayes_factor"] for _, rows in settings) / math.log(10)
+    low, high = (numbers.fixed(end, 1) for end in (logs.min(), logs.max()))
+    alt = f"The base-10 log of the Bayes factor for {best} runs from {low} to {high}."
+    return gallery.add(figure, "bayes-factors", caption, alt)
 
 
 def _setting_axis(panel: Axes, setting: str, values: pd.Series) -> None:
