@@ -20,6 +20,7 @@ _TEXT_COLUMNS = (
     *("column", "category", "term", "new_levels"),
     *("predictor", "by", "by_predictor", "by_level", "outcome"),
 )
+_LEVEL_COLUMNS = ["most_likely", "median", "lower", "upper"]  # text, where categories are
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.
 _FORMULA = r"(?='*(?:[=@\t\r]|[-+](?![\d.]*$)))"
 
@@ -29,8 +30,16 @@ def _text_columns(header: Collection[str]) -> list[str]:
     return [c for c in header if c in _TEXT_COLUMNS or (c == "level" and "predictor" in header)]
 
 
+def _named_levels(table: pd.DataFrame) -> list[str]:
+    return (
+        list(table[_LEVEL_COLUMNS].select_dtypes(exclude="number"))
+        if "most_likely" in table
+        else []
+    )
+
+
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    text = _text_columns(table.columns)
+    text = _text_columns(table.columns) + _named_levels(table)
     safe = {c: table[c].astype("str").str.replace(f"^{_FORMULA}", "'", regex=True) for c in text}
     with atomic_write(path) as partial:
         table.assign(**safe).to_csv(partial, index=False, lineterminator="\n")
@@ -39,7 +48,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 def read_table(path: Path) -> pd.DataFrame:
     text = _text_columns(pd.read_csv(path, nrows=0).columns)
     table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
-    plain = {c: table[c].fillna("").str.replace(f"^'{_FORMULA}", "", regex=True) for c in text}
+    text += _named_levels(table)
+    plain = {
+        c: table[c].fillna("").astype("str").str.replace(f"^'{_FORMULA}", "", regex=True)
+        for c in text
+    }
     return table.assign(**plain)
 
 

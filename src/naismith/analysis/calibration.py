@@ -24,6 +24,7 @@ RANK_COLUMNS = ["sampler", "replication", "parameter", "rank"]
 COLUMNS = ["sampler", "parameter", "replications", "p_value", "passes"]
 LOG_LIKELIHOOD = "log likelihood"
 FALSE_ALARM = 1e-3  # the chance that a model whose samplers are right fails any of its tests
+_MOST_CASES = 2000
 _DRAWS = 99  # thinned from at least four times as many effective draws
 _REFITTING = Sampling(chains=2, target_ess=400, max_draws=50_000)
 
@@ -33,6 +34,10 @@ def ranks(
 ) -> pd.DataFrame:
     """As shares between 0 and 1. A refit that fails its verdict gives none, as it would a user."""
     rows = []
+    if (response := model.design.response).weights is not None:  # each case needs its own value
+        model = model.on_cases(
+            response.sampled_cases(_MOST_CASES, stream(seed, "calibrated cases"))
+        )
     for replication in replications:
         rng = stream(seed, "calibration", replication)
         with np.errstate(all="ignore"):

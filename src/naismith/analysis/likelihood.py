@@ -24,7 +24,7 @@ class MaximumLikelihood:
 def maximum_likelihood(model: Model, interval: float) -> MaximumLikelihood:
     """Fixed coefficients stay fixed. There is no table under latent terms, or past a size."""
     design, names = model.design, [parameter.name for parameter in model.coefficients]
-    if not model.family.is_discrete or not names or design.submodels:
+    if not model.family.is_discrete or not names or design.submodels or model.family.has_categories:
         return MaximumLikelihood()
     x = design.x[:, [design.names.index(name) for name in names]]
     if found := separation(x, *model.family.open_ends(design.response)):

@@ -1,6 +1,6 @@
 """Leave-one-out prediction by Pareto-smoothed importance sampling, repaired by refitting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -11,9 +11,10 @@ from naismith.analysis.evidence import log_normaliser
 from naismith.analysis.group_integrals import GroupIntegrals
 from naismith.analysis.weights import GOOD_K, smoothed, usable_k
 from naismith.arrays import BLOCK_CELLS, Array, blocks, evenly
+from naismith.data.design import Moments
 from naismith.fitting.diagnostics import mcse
 from naismith.fitting.posterior import Posterior
-from naismith.model.families.discrete import Discrete
+from naismith.model.families.continuous import Continuous
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 from naismith.samplers.field.cavities import cavities
@@ -35,44 +36,70 @@ _PER_ROW = [
 
 @dataclass(frozen=True)
 class Loo:
-    """`pointwise` has a row for each row of data; its `loo_method` is `psis`, `refit`,
+    """`pointwise` describes one case from each row of data; its `loo_method` is `psis`, `refit`,
     `direct` (too little influence to need smoothing), `approximate` (through Gaussian
-    stand-ins for the other counts) or `unreliable` (repair was not possible)."""
+    stand-ins for the other rows) or `unreliable` (repair was not possible)."""
 
     pointwise: pd.DataFrame
 
     @property
     def elpd(self) -> float:
-        return float(self.pointwise["elpd_loo"].sum())
+        return self._total("elpd_loo")
 
     @property
     def se(self) -> float:
-        return standard_error(self.pointwise["elpd_loo"].to_numpy())
+        return standard_error(*self.pointwise[["elpd_loo", "cases"]].to_numpy().T)
 
     @property
     def p_loo(self) -> float:
-        return float(self.pointwise["lpd"].sum()) - self.elpd
+        return self._total("lpd") - self.elpd
 
     @property
     def error(self) -> float:
         """Monte Carlo error, plus the whole leave-one-out correction of each unreliable row."""
         rows = self.pointwise
-        doubt = (rows["lpd"] - rows["elpd_loo"])[rows["loo_method"] == "unreliable"].abs().sum()
-        return float(np.linalg.norm(rows["error"]) + doubt)
+        doubt = (rows["lpd"] - rows["elpd_loo"]).abs() * (rows["loo_method"] == "unreliable")
+        return float(np.linalg.norm(rows["cases"] * rows["error"]) + rows["cases"] @ doubt)
+
+    def pit(self, rows: Array, rng: np.random.Generator) -> Array:
+        """Of a case in each of these rows. A lump of probability is spread out at random."""
+        cdf, lump = self.pointwise[["cdf", "lump"]].to_numpy()[rows].T
+        return np.clip(cdf - lump * rng.random(len(cdf)), 0, 1)
+
+    def _total(self, column: str) -> float:
+        return float(self.pointwise["cases"] @ self.pointwise[column])
 
 
-def standard_error(pointwise: Array) -> float:
-    return float(np.sqrt(len(pointwise) * pointwise.var(ddof=1))) if len(pointwise) > 1 else np.nan
+def standard_error(pointwise: Array, cases: Array) -> float:
+    """Of the total over all the cases."""
+    return np.sqrt(cases.sum()) * Moments.of(pointwise, cases).sd if cases.sum() > 1 else np.nan
 
 
-def loo(posterior: Posterior) -> Loo:
-    frame = (_integrated if _integrates(posterior) else _plain)(posterior)
-    _repair(posterior, frame)
-    # A count has a lump of probability of its own, which the randomised PIT spreads out.
-    lump = np.exp(frame["elpd_loo"]) if posterior.model.family.is_discrete else 0
-    pit = frame["cdf"] - lump * stream(posterior.seed, "pit").random(len(frame))
+def loo(posterior: Posterior, refits: bool = True) -> Loo:
+    """Without `refits`, rows whose importance weights fail stay `unreliable`."""
+    family, response = posterior.model.family, posterior.model.design.response
+    model = _with_single_cases_first(posterior.model)
+    frame = (_integrated if _integrates(posterior) else _plain)(posterior, model)
+    frame.loc[frame["pareto_k"] > frame["k_limit"], "loo_method"] = "unreliable"
+    if refits:
+        _repair(posterior, model, frame)
+    lump = np.exp(frame["elpd_loo"].where(family.has_mass(response), -np.inf))
     tail = 2 * np.minimum(frame["cdf"], 1 - frame["cdf"] + lump)
-    return Loo(frame.assign(pit=pit.clip(0, 1), tail_probability=tail.clip(0, 1)))
+    if family.has_categories and not family.is_ordered:  # which have no tails
+        tail = len(response.outcomes) * lump
+    found = Loo(frame.assign(cases=response.cases, lump=lump, tail_probability=tail.clip(0, 1)))
+    pit = found.pit(np.arange(len(frame)), stream(posterior.seed, "pit"))
+    return Loo(found.pointwise.assign(pit=pit))
+
+
+def _with_single_cases_first(model: Model) -> Model:
+    """The same posterior, from one case of each row and then rows for the rest of their cases."""
+    if (weights := model.design.response.weights) is None:
+        return model
+    (several,) = np.nonzero(weights > 1)
+    design = model.design.take(np.append(np.arange(len(weights)), several))
+    split = np.append(np.ones(len(weights)), weights[several] - 1)
+    return replace(model, design=replace(design, response=replace(design.response, weights=split)))
 
 
 def _integrates(posterior: Posterior) -> bool:
@@ -82,8 +109,8 @@ def _integrates(posterior: Posterior) -> bool:
     return has_values and posterior.engine.leave_one_out == "cavities"
 
 
-def _plain(posterior: Posterior) -> pd.DataFrame:
-    model, draws, n = posterior.model, posterior.run.draws, len(posterior.model.x)
+def _plain(posterior: Posterior, model: Model) -> pd.DataFrame:
+    draws, n = posterior.run.draws, len(posterior.model.x)
     values, is_careful = np.empty((n, len(_PER_ROW))), np.ones(n, bool)
     if n > _SMOOTHED_ROWS:
         few = evenly(draws, _FIRST_PASS_DRAWS)
@@ -93,7 +120,7 @@ def _plain(posterior: Posterior) -> pd.DataFrame:
         is_careful = influence > least
     values[is_careful] = _smoothed(model, evenly(draws, _MOST_DRAWS), np.flatnonzero(is_careful), 0)
     method = np.where(is_careful, "psis", "direct")
-    response, _, *theta = model.at(draws.mean(axis=0, keepdims=True))
+    response, _, *theta = model.at(draws.mean(axis=0, keepdims=True), slice(n))
     scale = np.broadcast_to(model.family.error_scale(response, *theta), (1, n))[0]
     return pd.DataFrame(values, columns=_PER_ROW).assign(loo_method=method, scale=scale)
 
@@ -108,14 +135,9 @@ def _smoothed(model: Model, draws: Array, chosen: Array, least_sd: float) -> Arr
     return values
 
 
-def _integrated(posterior: Posterior) -> pd.DataFrame:
+def _integrated(posterior: Posterior, model: Model) -> pd.DataFrame:
     """A row can all but decide its own latent value, so those are integrated out first."""
-    model, family, approximations = (
-        posterior.model,
-        posterior.model.family,
-        posterior.approximations,
-    )
-    n = len(model.x)
+    family, approximations, n = model.family, posterior.approximations, len(posterior.model.x)
     most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / posterior.draw_work), 100, 2000))
     draws, least_sd = evenly(posterior.run.draws, most), _SETTLED_SD if n > _SMOOTHED_ROWS else 0
     means, variances = cavities(
@@ -134,21 +156,21 @@ def _integrated(posterior: Posterior) -> pd.DataFrame:
 
     values = np.concatenate(in_parallel(part, blocks(n, 16 * len(draws))))
     frame = pd.DataFrame(values, columns=[*_PER_ROW, "scale", "leverage"])
-    frame["loo_method"] = "approximate" if family.is_discrete else "psis"
-    if isinstance(family, Discrete):
-        _without_approximation(posterior, family, frame, draws, least_sd)
+    frame["loo_method"] = "psis" if isinstance(family, Continuous) else "approximate"
+    if not isinstance(family, Continuous):
+        _without_approximation(posterior, model, frame, draws, least_sd)
     return frame.drop(columns="leverage")
 
 
 def _without_approximation(
-    posterior: Posterior, family: Discrete, frame: pd.DataFrame, draws: Array, least_sd: float
+    posterior: Posterior, model: Model, frame: pd.DataFrame, draws: Array, least_sd: float
 ) -> None:
-    """For counts the cavities rest on Gaussian stand-ins, so an exact route replaces them where
-    there is one: the draws themselves for rows of low leverage, or an integral over the group."""
-    model = posterior.model
+    """Except under Normal and t errors, the cavities are approximate, so an exact route replaces
+    them where there is one: the draws for rows of low leverage, or an integral over the group."""
+    family = model.family
     is_grouped = GroupIntegrals.term_of(model, draws) is not None
 
-    def replace(rows: Array, values: Array, worst_k: float = np.inf) -> None:
+    def adopt(rows: Array, values: Array, worst_k: float = np.inf) -> None:
         k, limit = (values[:, _PER_ROW.index(name)] for name in ("pareto_k", "k_limit"))
         is_usable = k <= np.minimum(limit, worst_k)
         frame.loc[rows[is_usable], _PER_ROW[: values.shape[1]]] = values[is_usable]
@@ -156,7 +178,7 @@ def _without_approximation(
 
     rows = np.flatnonzero(frame["leverage"] < _LOW_LEVERAGE / (1 + is_grouped))
     many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // len(frame)))
-    replace(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
+    adopt(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
     if not is_grouped:
         return
     draws, rows = evenly(draws, _GROUP_DRAWS), np.flatnonzero(frame["loo_method"] != "psis")
@@ -175,7 +197,7 @@ def _without_approximation(
     batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
     parts = np.split(rows, np.flatnonzero(np.diff(batches)) + 1)
     if len(rows):
-        replace(rows, np.concatenate(in_parallel(integrated, parts)))
+        adopt(rows, np.concatenate(in_parallel(integrated, parts)))
 
 
 def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, Array, list[Array]]:
@@ -219,25 +241,24 @@ def _reweighted(log_likelihood: Array, expected: Array, cdf: Array, least_sd: fl
     return [elpd, error, *means, k, np.full_like(k, usable_k(len(weights)))]
 
 
-def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
+def _repair(posterior: Posterior, model: Model, frame: pd.DataFrame) -> None:
     """Refit without each doubtful row, the worst first, while the budget lasts.
 
     p(y_i | the rest) is the row's likelihood averaged over the refit's draws. Where few draws
     reach a far-out row, it is found instead as the ratio of the two fits' marginal likelihoods.
     """
-    model, k = posterior.model, frame["pareto_k"]
+    k = frame["pareto_k"]
     is_doubtful = k > frame["k_limit"]
-    frame.loc[is_doubtful, "loo_method"] = "unreliable"
     if not _integrates(posterior):  # those refits are dear, and no more accurate than a usable k
         is_doubtful |= (k > GOOD_K) | (frame["error"] > 2.5 * _REPAIR_ERROR)
     rows = k[is_doubtful].sort_values(ascending=False).index
-    if rows.empty or len(frame) == 1 or not posterior.affordable_refits:
+    if rows.empty or len(model.x) == 1 or not posterior.affordable_refits:
         return
-    whole = cache(lambda: log_normaliser(posterior))
+    of_all_rows = cache(lambda: log_normaliser(posterior))
     good_enough = _REPAIR_ERROR * (5 if _integrates(posterior) else 1)
 
     def refit(row: int) -> list[object] | None:
-        rest = posterior.refit(model.on_rows(np.arange(len(frame)) != row), "loo", row)
+        rest = posterior.refit(model.on_rows(np.arange(len(model.x)) != row), "loo", row)
         if rest is None:
             return None
         arguments = model.at(rest.run.draws, [row])
@@ -245,8 +266,8 @@ def _repair(posterior: Posterior, frame: pd.DataFrame) -> None:
         ratios = np.exp(each - (elpd := special.logsumexp(each) - np.log(each.size)))
         if not (error := mcse(ratios)) < good_enough:
             without = log_normaliser(rest, _REPAIR_ERROR)
-            elpd = whole().log_evidence - without.log_evidence
-            error = float(np.hypot(whole().error, without.error))
+            elpd = of_all_rows().log_evidence - without.log_evidence
+            error = float(np.hypot(of_all_rows().error, without.error))
         expected = model.family.mean(*arguments)
         return [elpd, error, expected.mean(), model.family.cdf(*arguments).mean(), "refit"]
 

@@ -17,7 +17,7 @@ from naismith.model.model import Model
 FAMILYWISE_LEVEL = 0.05
 COLUMNS = [
     *("row", "label", "observed", "fitted", "residual", "weight", "elpd_loo", "pareto_k"),
-    *("outlier", "tail_probability", "pit", "loo_method", "exposure"),
+    *("outlier", "tail_probability", "pit", "loo_method", "exposure", "cases"),
 ]
 WITHOUT_COLUMNS = [
     *("model", "parameter", "mean", "sd", "mcse_mean", "mean_without", "sd_without"),
@@ -34,14 +34,18 @@ def outliers(model: Model, loo: Loo) -> pd.DataFrame:
         tail = _robust_tails(
             model, (design.y - rows["loo_fitted"].to_numpy()) / rows["scale"].to_numpy()
         )
+    observed, fitted = design.y, rows["fitted"]
+    if model.family.has_categories and (codes := design.response.codes):  # in the scale's numbers
+        observed, fitted = (np.interp(own, range(len(codes)), codes) for own in (observed, fitted))
     table = rows.assign(
         row=design.rows,
         label=np.where(design.labels == "", design.rows.astype(str), design.labels),
-        observed=design.y,
-        residual=design.y - rows["fitted"],
+        observed=observed,
+        fitted=fitted,
+        residual=observed - fitted,
         exposure=design.known * model.family.link.exposure(design.offset),
         tail_probability=np.clip(tail, _SMALLEST_TAIL, 1),
-        outlier=tail < FAMILYWISE_LEVEL / len(rows),
+        outlier=tail < FAMILYWISE_LEVEL / rows["cases"].sum(),
     )
     return table.sort_values(["tail_probability", "elpd_loo", "row"], ignore_index=True)[COLUMNS]
 

@@ -17,7 +17,8 @@ from naismith.model.terms.process import GaussianProcess
 from naismith.samplers.field.kriging import Kriging
 from naismith.threads import in_parallel
 
-COLUMNS = ["row", "mean", "median", "lower", "upper", "sd", "new_levels"]
+_SUMMARIES = ["mean", "median", "lower", "upper", "sd", "mean_lower", "mean_upper"]
+COLUMNS = ["row", *_SUMMARIES, "new_levels"]
 _SIMULATIONS, _KRIGING_DRAWS, _KRIGING_WORK = 20_000, 1000, 1e10
 _MOST_VARIATION = 5
 _PRIMES = np.array([2, 3, 7, 11, 13, 17, 19, 23])  # whose roots scatter each predictor's noise
@@ -36,17 +37,25 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
     for term in model.terms:
         if isinstance(term, GaussianProcess):  # each draw costs a factorisation
             draws = evenly(draws, int(np.clip(_KRIGING_WORK / term.work, 100, _KRIGING_DRAWS)))
-    known = np.nan_to_num(new.known, nan=float(model.family.is_discrete))
-    new, values = replace(new, response=new.response.unobserved(known)), np.empty((len(known), 5))
+    known = np.nan_to_num(new.known, nan=float(not new.response.has_se))
+    new = model.arranged(replace(new, response=new.response.unobserved(known)))
     sites = [new.placements[k] for k, t in enumerate(model.terms) if isinstance(t, GaussianProcess)]
-    for rows in blocks(len(known), max(len(draws), 2000 * len(sites)) // 8):
+    parts = []
+    for rows in blocks(len(known), max(len(draws) * len(model.offsets), 2000 * len(sites)) // 8):
         some = new.take(rows)
-        moments = linear_predictors(posterior, draws, some)
-        values[rows] = _summaries(model, draws, *moments, some.response, interval)
-    table = pd.DataFrame(values, columns=COLUMNS[1:-1])
+        parts.append(
+            _summaries(
+                model, draws, *linear_predictors(posterior, draws, some), some.response, interval
+            )
+        )
+    values, response = np.concatenate(parts), model.design.response
+    table = pd.DataFrame(values[:, : len(_SUMMARIES)], columns=_SUMMARIES)
+    if model.family.has_categories:
+        table = _as_categories(
+            table, values[:, len(_SUMMARIES) :], response, model.family.is_ordered
+        )
     table.insert(0, "row", new.rows)
-    table["new_levels"] = _new_levels(model, new)
-    response = model.design.response
+    table.insert(COLUMNS.index("new_levels"), "new_levels", _new_levels(model, new))
     if response.has_trials:
         table["probability"] = table["mean"] / known
     for function, inverse in _INVERSES.items():
@@ -56,6 +65,22 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
                     table[f"{column}_original"] = inverse(table[column].to_numpy())
     axes = sites[0].covariates.T if sites else ()
     return table.assign(**{f"coordinate_{k}": axis for k, axis in enumerate(axes, start=1)})
+
+
+def _as_categories(
+    table: pd.DataFrame, chances: Array, response: Response, is_ordered: bool
+) -> pd.DataFrame:
+    """Only ordered levels have quantiles, and only those that are numbers have a mean."""
+    levels = np.array(response.codes or response.outcomes, float if response.codes else object)
+    for column in _SUMMARIES:
+        if is_ordered and column in ("median", "lower", "upper"):
+            table[column] = levels[table[column].astype(int)]
+        elif not (is_ordered and response.codes):
+            table[column] = np.nan
+    named = {
+        f"probability_{name}": own for name, own in zip(response.outcomes, chances.T, strict=True)
+    }
+    return table.assign(most_likely=levels[chances.argmax(axis=1)], **named)
 
 
 def _new_levels(model: Model, new: Predictors) -> list[str]:
@@ -72,7 +97,7 @@ def _new_levels(model: Model, new: Predictors) -> list[str]:
 def linear_predictors(posterior: Posterior, draws: Array, new: Predictors) -> tuple[Array, Array]:
     """Means and variances: predictors by draws by rows. A new group, site or time adds variance."""
     model, target = posterior.model, posterior.approximations.target
-    mean = model.new_predictors(draws, new)
+    mean = model.new_predictors(draws, new := model.arranged(new))
     variance = np.zeros(mean.shape)
     for k, (term, values, hyper) in enumerate(model.latent(draws)):
         if not len((placement := new.placements[k]).codes):
@@ -105,11 +130,24 @@ def _summaries(
         if model.terms:
             eta += np.sqrt(variance[..., rows]).mT.repeat(repeats, axis=2) * noise
         arguments: tuple[Any, ...] = response.take(rows), *model.natural(states, eta.mT)
-        expected = family.mean(*arguments)
-        quantiles = np.partition(observe(*arguments), places)[:, places]
-        return np.column_stack([expected.mean(axis=0), quantiles, expected.std(axis=0)])
+        if family.has_categories:
+            chances = family.probabilities(*arguments)
+            expected = np.tensordot(response.codes or np.zeros(len(chances)), chances, 1)
+            shares = chances.mean(axis=1).T
+            quantiles = (shares.cumsum(axis=1)[:, :-1, None] < levels).sum(axis=1)
+        else:
+            expected, shares = family.mean(*arguments), np.empty((eta.shape[1], 0))
+            quantiles = np.partition(observe(*arguments), places)[:, places]
+        ends = np.partition(expected.T, places[1:])[:, places[1:]]
+        return np.column_stack(
+            [expected.mean(axis=0), quantiles, expected.std(axis=0), ends, shares]
+        )
 
-    values = np.concatenate(in_parallel(summarised, blocks(mean.shape[2], 8 * len(states))))
+    values = np.concatenate(
+        in_parallel(
+            summarised, blocks(mean.shape[2], 8 * len(states) * max(1, len(response.outcomes)))
+        )
+    )
     if family.link.is_multiplicative:  # a mean that rests on a few huge draws may not even exist
         values[np.ix_(values[:, 4] > _MOST_VARIATION * values[:, 0], [0, 4])] = np.nan
     return values

@@ -8,7 +8,7 @@ import numpy as np
 
 from naismith.arrays import Array
 
-_BINS = 10
+_BINS, _MOST_SLOPES = 10, 20
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class DataSets:
     expected: Array | None = None  # at the draw that each data set goes with
     variance: Array | None = None
     trend: Array | None = None  # the fit without its latent terms
+    chances: Array | None = None  # of each category: categories by data sets by rows
+    predictors: Array | None = None
 
     @cached_property
     def spread(self) -> Array:
@@ -87,6 +89,36 @@ def _calibration(data: DataSets) -> Array:
     return np.mean(each, axis=0)
 
 
+def _category_shares(data: DataSets) -> Array:
+    """Pearson's statistic for each category's count, among rows of like fit."""
+    assert data.chances is not None and data.trend is not None
+    total, bins = np.zeros(data.chances.shape[1]), bins_of(data.trend)
+    for place, chance in enumerate(data.chances):
+        for rows in bins:
+            expected = np.fmax(chance[:, rows].sum(axis=1), 0.5)
+            total += ((data.values[:, rows] == place).sum(axis=1) - expected) ** 2 / expected
+    return total / (len(data.chances) * len(bins))
+
+
+def _proportional_odds(data: DataSets) -> Array:
+    """As in Brant's (1990) test: how far the thresholds would each like a slope of their own.
+
+    It is the largest, over the predictors, of the spread among the thresholds' own Newton steps.
+    """
+    assert data.chances is not None and data.predictors is not None
+    x, above = data.predictors[:, :_MOST_SLOPES], 1 - data.chances[:-1].cumsum(axis=0)
+    if not x.size:
+        return np.zeros(above.shape[1])
+    steps, weights = [], []
+    for place, chance in enumerate(above):
+        errors, variance = (data.values > place) - chance, np.fmax(chance * (1 - chance), 1e-12)
+        centred = x - np.average(x, axis=0, weights=variance.mean(axis=0))
+        weights.append(np.fmax(variance @ centred**2, 1e-300))
+        steps.append(errors @ centred / weights[-1])
+    gaps = steps - np.average(steps, axis=0, weights=weights)
+    return (weights * gaps**2).sum(axis=0).max(axis=1)
+
+
 @dataclass(frozen=True)
 class Statistic:
     compute: Callable[[DataSets], Array]
@@ -103,6 +135,8 @@ STATISTICS = {
     "zeros": Statistic(lambda data: (data.values == 0).mean(axis=1)),
     "dispersion": Statistic(lambda d: (d.residuals**2 / d.variance).mean(axis=1), True),
     "calibration": Statistic(_calibration, True, True),
+    "category_shares": Statistic(_category_shares, True),
+    "proportional_odds": Statistic(_proportional_odds, True, True),
     "residual_skew": Statistic(_skew, True),
     "residual_tails": Statistic(
         lambda d: np.ptp(d.residual_spread, axis=0) / d.residual_width, True

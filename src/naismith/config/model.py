@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from naismith.config.families import FAMILIES, FAMILY_PRIORS, SYNONYMS
+from naismith.config.families import FAMILIES, FAMILY_PRIORS, LINKS, SYNONYMS
 from naismith.config.priors import WrittenPrior
 from naismith.config.section import PathText, Section
 from naismith.errors import InputError, listed, unknown
@@ -46,7 +46,7 @@ def _family(written: str) -> str:
     name = written.lower().removesuffix("()")
     if (name := SYNONYMS.get(name, name)) in FAMILIES:
         return name
-    # Only a slip of the hand gets a suggestion: quasipoisson and lognormal are other models.
+    # Only a slip of the hand gets a suggestion: quasipoisson is another model.
     slips = (
         f for f in get_close_matches(name, FAMILIES, cutoff=0.8) if abs(len(f) - len(name)) < 2
     )
@@ -75,6 +75,7 @@ def _single(written: Any) -> Any:
 
 
 type FamilyName = Annotated[str, BeforeValidator(_single), AfterValidator(_family)]
+type LinkName = Annotated[str, AfterValidator(_one_of("link", LINKS))]
 type SamplerName = Annotated[str, AfterValidator(_one_of("sampler", SAMPLER_NAMES))]
 type SlopePriors = Annotated[
     Annotated[WrittenPrior, Tag("<shared>")] | Annotated[dict[str, WrittenPrior], Tag("<named>")],
@@ -165,6 +166,7 @@ class ModelKeys(Sampling):
 
     formula: str | None = None
     family: FamilyName | None = None
+    link: LinkName | None = None
     priors: Priors = Priors()
     se: str | None = None
     neighbors: PathText | None = None

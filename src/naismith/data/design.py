@@ -1,50 +1,19 @@
 """What a formula makes of a table: the arrays that every later layer works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from naismith.arrays import Array, triangle
+from naismith.data.response import Response as Response
 from naismith.data.structures import INTERCEPT as INTERCEPT
 from naismith.data.structures import Placement, Structure
 from naismith.errors import InputError, listed
 
 # Relative to a column's length. NIST's Filip polynomial, a legitimate design, reaches 5e-8.
 COLLINEARITY_TOLERANCE = 1e-11
-
-
-@dataclass(frozen=True)
-class Response:
-    """The left side of a formula, on some rows. New rows have NaN for their values."""
-
-    name: str  # as the formula writes it
-    columns: tuple[str, ...]
-    values: Array
-    known: Array  # each row's trials, or its error sd; 1 where there is neither
-    # log |d response / d column| for each row, if the response is a smooth function of one column
-    log_jacobian: Array | None = None
-    has_trials: bool = False
-    outcomes: tuple[str, ...] = ()  # the labels that 0 and 1 stand for
-    has_se: bool = False  # whether `known` holds each row's error sd
-
-    @cached_property
-    def table(self) -> Array:
-        """For compiled code: what is known of the rows, a line for each kind of number."""
-        return np.array([self.values, self.known], float)
-
-    def take(self, rows: Any) -> Self:
-        if isinstance(rows, slice) and rows == slice(None):
-            return self
-        jacobian = None if self.log_jacobian is None else self.log_jacobian[rows]
-        return replace(
-            self, values=self.values[rows], known=self.known[rows], log_jacobian=jacobian
-        )
-
-    def unobserved(self, known: Array) -> Self:
-        """The same response in new rows."""
-        return replace(self, values=np.full(len(known), np.nan), known=known, log_jacobian=None)
 
 
 @dataclass(frozen=True)
@@ -55,6 +24,7 @@ class LinearPredictor:
     columns: range
     terms: range
     offset: Array
+    is_category: bool = False  # if so `parameter` is its name, and its priors' keys have no prefix
 
     @property
     def prefix(self) -> str:
@@ -73,6 +43,8 @@ class Predictors:
     response: Response
     placements: tuple[Placement, ...]  # one for each latent term; empty, to leave it out
     submodels: tuple[LinearPredictor, ...] = ()
+    category: str = ""  # that the main predictor is for, where each has one
+    has_thresholds: bool = False  # which have taken the intercept's place
 
     @property
     def y(self) -> Array:
@@ -86,7 +58,12 @@ class Predictors:
     def linear_predictors(self) -> list[LinearPredictor]:
         columns = min((own.columns.start for own in self.submodels), default=len(self.names))
         terms = min((own.terms.start for own in self.submodels), default=len(self.placements))
-        return [LinearPredictor("", range(columns), range(terms), self.offset), *self.submodels]
+        return [
+            LinearPredictor(
+                self.category, range(columns), range(terms), self.offset, bool(self.category)
+            ),
+            *self.submodels,
+        ]
 
     def take(self, rows: Any) -> Self:
         """The same design on some of its rows."""
@@ -96,6 +73,28 @@ class Predictors:
             response=self.response.take(rows),
             placements=tuple(own.take(rows) for own in self.placements),
             submodels=tuple(replace(own, offset=own.offset[rows]) for own in self.submodels),
+        )
+
+    def without_intercept(self) -> Self:
+        """For a family whose thresholds stand in for it. It is the first column."""
+        return replace(self, names=self.names[1:], x=self.x[:, 1:].copy(), has_thresholds=True)
+
+    def for_each_of(self, categories: Sequence[str]) -> Self:
+        """With a linear predictor of the same columns and terms for each category."""
+        p, q, count = len(self.names), len(self.placements), len(categories)
+        submodels = (
+            LinearPredictor(
+                name, range(k * p, k * p + p), range(k * q, k * q + q), self.offset, True
+            )
+            for k, name in enumerate(categories)
+        )
+        return replace(
+            self,
+            names=tuple(f"{category}.{name}" for category in categories for name in self.names),
+            x=np.tile(self.x, count),
+            placements=self.placements * count,
+            category=categories[0],
+            submodels=tuple(submodels)[1:],
         )
 
     _per_row: ClassVar[tuple[str, ...]] = ("x", "offset", "rows")
@@ -133,10 +132,10 @@ class Moments:
     root_mean_square: float
 
     @classmethod
-    def of(cls, values: Array) -> Self:
-        values = np.ascontiguousarray(values)
-        sd = float(np.std(values, ddof=1)) if np.ptp(values) else 0.0
-        return cls(float(values.mean()), sd, float(np.sqrt(np.mean(values**2))))
+    def of(cls, values: Array, cases: Array) -> Self:
+        mean, total = float(np.average(values, weights=cases)), cases.sum()
+        sd = np.sqrt((values - mean) ** 2 @ cases / (total - 1)) if np.ptp(values) else 0.0
+        return cls(mean, float(sd), float(np.sqrt(values**2 @ cases / total)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,8 +148,30 @@ class Design(Predictors):
     _per_row = (*Predictors._per_row, "labels")
 
     def with_values(self, y: Array) -> Self:
-        """With another response in the same rows."""
-        return replace(self, response=replace(self.response, values=y))
+        """With other true values in the same rows, observed in the same way."""
+        return replace(self, response=self.response.observing(y))
+
+    def as_numbers(self) -> Self:
+        return replace(self, response=self.response.as_numbers())
+
+    def without_intercept(self) -> Self:
+        if named := [name for name, own in self.contrasts.items() if own.weights[0]]:
+            raise InputError(f"contrasts.{named[0]}: this model has thresholds, and no intercept")
+        contrasts = {k: replace(own, weights=own.weights[1:]) for k, own in self.contrasts.items()}
+        return replace(super().without_intercept(), effects=self.effects[1:], contrasts=contrasts)
+
+    def for_each_of(self, categories: Sequence[str]) -> Self:
+        units = dict(zip(categories, np.eye(len(categories)), strict=True))
+        return replace(
+            super().for_each_of(categories),
+            effects=tuple(replace(e, submodel=name) for name in categories for e in self.effects),
+            structures=self.structures * len(categories),
+            contrasts={
+                f"{category}.{name}": replace(own, weights=np.kron(unit, own.weights))
+                for category, unit in units.items()
+                for name, own in self.contrasts.items()
+            },
+        )
 
 
 def dependent_columns(x: Array) -> list[int]:

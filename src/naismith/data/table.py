@@ -78,7 +78,8 @@ def study_table(origin: Origin, formulas: Sequence[Formula], selection: Selectio
         read[name] = read[name] if isinstance(read.get(name), Numbers) else vector
     gaps = np.any([model.gaps for model in models], axis=0)
     has_no_trials = np.any([model.has_no_trials for model in models], axis=0) & ~gaps
-    if not (keep := ~gaps & ~has_no_trials).any():
+    has_no_cases = np.any([model.has_no_cases for model in models], axis=0) & ~gaps
+    if not (keep := ~gaps & ~has_no_trials & ~has_no_cases).any():
         empty = [repr(name) for name, vector in read.items() if vector.gaps.all()]
         cause = f"{listed(empty)} has no values" if empty else "each is filtered out or incomplete"
         raise InputError(f"no rows are left: {cause}")

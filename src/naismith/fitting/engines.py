@@ -158,7 +158,12 @@ ENGINES = (
         _polya_gamma,
         is_automatic=_never,
     ),
-    Engine("metropolis", _is_plain, _metropolis, is_automatic=_never),
+    Engine(
+        "metropolis",
+        lambda model: _is_plain(model) and not model.has_ordered,
+        _metropolis,
+        is_automatic=_never,
+    ),
     Engine(
         "nuts",
         lambda model: not any(parameter.prior.is_discrete for parameter in model.parameters),

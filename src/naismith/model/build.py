@@ -14,7 +14,8 @@ from naismith.data.design import INTERCEPT, Design
 from naismith.errors import InputError, listed, located
 from naismith.model.default_priors import DefaultPrior, default_priors
 from naismith.model.densities import LOGARITHM
-from naismith.model.families import Family, family_named
+from naismith.model.families import Family, family_for
+from naismith.model.families.defaults import default_families
 from naismith.model.model import Model
 from naismith.model.parameters import Hyperparameter, Parameter
 from naismith.model.priors import INF, Prior
@@ -25,17 +26,18 @@ from naismith.model.variations import Change
 
 def build_model(design: Design, settings: ModelSettings) -> Model:
     """Priors that this model has no parameter for are left to the study's other models."""
-    modelled = tuple(own.parameter for own in design.submodels)
-    family = family_named(str(settings.family), design.response.has_se, modelled)
-    design, given = family.prepared(design), settings.priors.given
+    name, given = str(settings.family), settings.priors.given
+    family, usual = family_for(name, settings.link, design), default_families(design, given)
+    design = family.prepared(design)
     defaults = default_priors(design, family, given)
-    return _assembled(design, family, latent_terms(design), defaults, _Priors(given))
+    model = _assembled(design, family, latent_terms(design), defaults, _Priors(given))
+    return replace(model, suitability=usual.reason) if name in usual.families else model
 
 
 def varied_model(model: Model, settings: ModelSettings, change: Change) -> Model:
     """A default whose mean, sd or value is set becomes a stated prior, on the terms as written."""
     given, specs = settings.priors.given, [p.prior.spec for p in model.hyperparameters]
-    terms = {key for term in model.terms for hyper in term.hyperparameters for key in hyper.keys}
+    terms = {p.key for p in model.hyperparameters[len(model.family.hyperparameters) :]}
     for p, spec in zip(model.parameters, model.coefficient_priors + specs, strict=True):
         if p.is_default and change.restates(p.key, p.name, spec):
             if p.is_slope:
@@ -56,18 +58,20 @@ class _Priors:
         with located(f"priors.{key}"):
             return Parameter(name, key, Prior(self.vary(key, name, spec), *limits))
 
-    def hyperparameter(self, hyper: Hyperparameter, spread: float) -> Parameter:
-        for key, power in hyper.keys.items():
-            if key in self.given:
-                limits = *hyper.limits, hyper.lkj_dimension
-                return replace(
-                    self.parameter(hyper.name, key, self.given[key], *limits), power=power
-                )
+    def hyperparameter(self, hyper: Hyperparameter, default: DefaultPrior) -> Parameter:
+        """`default` is that of the linear predictor which it belongs to."""
+        keys = {default.key_of(key): power for key, power in hyper.keys.items()}
+        if key := next((key for key in keys if key in self.given), None):
+            found = self.parameter(
+                hyper.name, key, self.given[key], *hyper.limits, hyper.lkj_dimension
+            )
+            if hyper.rank and (found.is_fixed or found.prior.lower > -INF):
+                raise InputError(f"priors.{key}: it must allow any value, as normal(0, 5) does")
+            return replace(found, power=keys[key], rank=hyper.rank)
+        spec = hyper.default(default.scale if hyper.rank else default.spread)
         limits = hyper.default_floor, hyper.limits[1], hyper.lkj_dimension
-        default = self.parameter(
-            hyper.name, next(iter(hyper.keys), ""), hyper.default(spread), *limits
-        )
-        return replace(default, is_default=True)
+        found = self.parameter(hyper.name, next(iter(keys), ""), spec, *limits)
+        return replace(found, is_default=True, rank=hyper.rank)
 
     def coefficients(self, default: DefaultPrior) -> tuple[list[Parameter], Array, Array]:
         """One linear predictor's coefficients, and the base and mapping of the free ones."""
@@ -78,7 +82,8 @@ class _Priors:
                 basis = _joint_basis(self.given["coefficients"], names)
             return [self.parameter(name, "coefficients", standard) for name in names], *basis
         keys = [
-            prefix + ("intercept" if name == prefix + INTERCEPT else "slopes") for name in names
+            default.key_prefix + ("intercept" if name == prefix + INTERCEPT else "slopes")
+            for name in names
         ]
         found = [self._stated(name, key, default) for name, key in zip(names, keys, strict=True)]
         form = default.independent_form(np.array([own is None for own in found], bool))
@@ -112,13 +117,13 @@ def _assembled(
     defaults: tuple[DefaultPrior, ...],
     priors: _Priors,
 ) -> Model:
-    terms = tuple(term.with_stated(priors.given) for term in terms)
+    owners = {default.prefix: default for default in defaults}
+    terms = tuple(term.with_stated(owners[term.prefix].names_of(priors.given)) for term in terms)
     each, bases, mappings = zip(*map(priors.coefficients, defaults), strict=True)
     coefficients = [parameter for own in each for parameter in own]
-    spreads = {default.prefix: default.spread for default in defaults}
     hyperparameters = (
-        *(priors.hyperparameter(hyper, spreads[""]) for hyper in family.hyperparameters),
-        *(priors.hyperparameter(h, spreads[t.prefix]) for t in terms for h in t.hyperparameters),
+        *(priors.hyperparameter(hyper, defaults[0]) for hyper in family.hyperparameters),
+        *(priors.hyperparameter(h, owners[t.prefix]) for t in terms for h in t.hyperparameters),
     )
     _refuse_misuse(coefficients, hyperparameters, design)
     model = Model(

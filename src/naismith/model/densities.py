@@ -10,7 +10,8 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.numerics.compiled import compiled, inlined
 
-KIND, A, B, C, LOWER, UPPER, CONSTANT, POWER = range(8)
+# A parameter that FOLLOWS lies above the one before, and its coordinate is the log of the gap.
+KIND, A, B, C, LOWER, UPPER, CONSTANT, POWER, FOLLOWS = range(WIDTH := 9)
 FIXED, FLAT, NORMAL, STUDENT_T, GAMMA, INVERSE_GAMMA, LOGNORMAL = range(7)
 BETA, LKJ, DISCRETE_GAMMA = range(7, 10)
 LOGARITHM = 0.0  # as a POWER, the state is the log of the value
@@ -102,23 +103,34 @@ def constrain_all(table: Array, points: Array, smooth: bool, states: Array, term
                 states[i, j] = state_of(table[j, A], table[j, POWER])
             continue
         for i in range(len(points)):
-            states[i, j], terms[i, column] = constrain(table, j, points[i, column], smooth)
+            if table[j, FOLLOWS]:
+                states[i, j] = states[i, j - 1] + math.exp(points[i, column])
+                terms[i, column] = log_prior(table, j, states[i, j]) + points[i, column]
+            else:
+                states[i, j], terms[i, column] = constrain(table, j, points[i, column], smooth)
         column += 1
 
 
 @compiled
 def pull_back(table: Array, free: Array, points: Array, gradients: Array) -> Array:
     """From a likelihood's gradient in the states, the posterior's in the coordinates."""
-    pulled = np.empty(points.shape)
-    for column, j in enumerate(free):
-        power = table[j, POWER]
-        for i in range(len(points)):
-            value, jacobian, slope = _transform(table[j, LOWER], table[j, UPPER], points[i, column])
+    pulled, size = np.empty(points.shape), len(free)
+    jacobians, slopes = np.empty(size), np.empty(size)
+    for i in range(len(points)):
+        value = 0.0
+        for column, j in enumerate(free):
+            power, lower = table[j, POWER], value if table[j, FOLLOWS] else table[j, LOWER]
+            value, jacobians[column], slopes[column] = _transform(
+                lower, table[j, UPPER], points[i, column]
+            )
             rate = 1.0  # of the state in the value
             if power != 1:
                 rate = (1.0 if power == LOGARITHM else power * state_of(value, power)) / value
-            in_value = rate * gradients[i, j] + log_prior_derivative(table, j, value)
-            pulled[i, column] = in_value * math.exp(jacobian) + slope
+            pulled[i, column] = rate * gradients[i, j] + log_prior_derivative(table, j, value)
+        for column in range(size - 1, -1, -1):
+            if table[free[column], FOLLOWS]:  # it moves with the one before
+                pulled[i, column - 1] += pulled[i, column]
+            pulled[i, column] = pulled[i, column] * math.exp(jacobians[column]) + slopes[column]
     return pulled
 
 

@@ -27,9 +27,19 @@ def describe(model: Model) -> dict[str, Any]:
         "if_overdispersed": model.family.if_overdispersed,
         "link": (link := model.family.link).name,
         "scale": link.scale,
-        "ratio": link.ratio,
+        "ratio": "time" if link.is_multiplicative and design.response.is_survival else link.ratio,
         "has_exposure": link.is_multiplicative,
-        "submodels": [parameter.name for parameter in model.family.modelled],
+        "submodels": [own.parameter for own in design.submodels if not own.is_category],
+        "chosen_because": model.suitability,
+        **{
+            name: getattr(model.family, name)
+            for name in ("has_categories", "is_ordered", "zero_part", "hazard_shape")
+        },
+        "is_survival": design.response.is_survival,
+        "modifiers": design.response.modifiers,
+        "cases": int(design.response.cases.sum()),
+        "events": int(design.response.cases @ ~design.response.is_censored),
+        "outcome_values": design.response.codes,
         "is_discrete": model.family.is_discrete,
         "has_trials": design.response.has_trials,
         "outcomes": design.response.outcomes,
@@ -57,7 +67,9 @@ def _prior(parameter: Parameter, spec: PriorSpec, has_slopes: bool) -> dict[str,
         "is_default": parameter.is_default,
         "truncated_to": [x if math.isfinite(x) else None for x in (prior.lower, prior.upper)]
         * prior.is_truncated,
-        "is_centred": parameter.key.endswith("intercept") and parameter.is_default and has_slopes,
+        "is_centred": parameter.key.endswith(("intercept", "thresholds"))
+        and parameter.is_default
+        and has_slopes,
     }
 
 

@@ -40,6 +40,7 @@ class Model(Target):
     base: Array
     mapping: Array
     defaults: tuple[DefaultPrior, ...]  # of each linear predictor
+    suitability: str = ""  # why the family suits the response, if it is a default one
 
     @property
     def spread(self) -> float:
@@ -102,7 +103,8 @@ class Model(Target):
     @cached_property
     def x(self) -> Array:
         """Rows by w. Each column feeds the linear predictor that `owners` names."""
-        return self.design.x if self.is_direct else self.design.x @ self.mapping
+        x = self.design.x if self.is_direct else self.design.x @ self.mapping
+        return x - self._centre[0] @ self.mapping if self._is_centred else x
 
     @cached_property
     def owners(self) -> Array:
@@ -145,6 +147,11 @@ class Model(Target):
         """The same model, with the same priors and levels, on some of its rows."""
         return replace(self, design=self.design.take(keep))
 
+    def on_cases(self, rows: Array) -> Self:
+        """The same model on one case from each of these rows, which may repeat."""
+        design = self.design.take(rows)
+        return replace(self, design=replace(design, response=design.response.single()))
+
     def latent(self, draws: Array) -> Iterator[tuple[LatentTerm, Array, list[Array]]]:
         """Each term with its values, of which a state has none, and its hyperparameters."""
         value = len(self.parameters)
@@ -185,9 +192,15 @@ class Model(Target):
             values *= k not in self.sparse_terms
         return rest
 
+    def arranged(self, new: Predictors) -> Predictors:
+        """New rows, with the response and the linear predictors that the family gave the fit's."""
+        response = self.design.response.unobserved(new.known)
+        return self.family.arranged(replace(new, response=response))
+
     def new_predictors(self, states: Array, new: Predictors) -> Array:
         """At other rows, without the latent terms."""
-        return self._linear(states, new.x @ self.mapping, self._offsets(new))
+        new = self.arranged(new)
+        return self._linear(states, (new.x - self._centre[0]) @ self.mapping, self._offsets(new))
 
     def log_prior(self, states: Array) -> Array:
         """The density of the quantities that the priors name."""
@@ -200,6 +213,7 @@ class Model(Target):
         states = np.empty((count, len(self.parameters)))
         for j, parameter in enumerate(self.parameters):
             states[:, j] = parameter.state(parameter.prior.quantile(rng.random(count)))
+        states[:, self._thresholds] = np.sort(states[:, self._thresholds], axis=1)
         return np.hstack(
             [states, *(term.prior_draws(rng, *h) for term, _, h in self.latent(states))]
         )
@@ -262,6 +276,8 @@ class Model(Target):
         columns = list(np.moveaxis(states, -1, 0))
         for term, own in zip(self.terms, self._term_columns, strict=True):
             columns[own] = term.reported_parameters(*columns[own])
+        for j in self._thresholds:
+            columns[j] = columns[j] + betas @ self._centre[0] + self._centre[1]
         for j, parameter in enumerate(self.hyperparameters, start=w.shape[-1]):
             if parameter.key:
                 named[parameter.name] = columns[j]
@@ -280,10 +296,32 @@ class Model(Target):
             columns[j] = named[parameter.name] if parameter.key else parameter.prior.spec.values[0]
         for term, own in zip(self.terms, self._term_columns, strict=True):
             columns[own] = term.from_reported_parameters(*columns[own])
+        for j in self._thresholds:
+            shifts = (
+                named[name] * mean
+                for name, mean in zip(self.design.names, self._centre[0], strict=True)
+            )
+            columns[j] -= sum(shifts, self._centre[1])
         if not self.is_direct and (p := len(self.coefficients)):
             back = np.linalg.inv(self.mapping[self._columns])
             states[..., :p] = (states[..., :p] - self.base[self._columns]) @ back.T
         return states
+
+    @cached_property
+    def _thresholds(self) -> list[int]:
+        return [j for j, parameter in enumerate(self.parameters) if parameter.rank]
+
+    @property
+    def _is_centred(self) -> bool:
+        """Default thresholds, like a default intercept, are those at the predictors' means."""
+        return any(self.parameters[j].is_default for j in self._thresholds)
+
+    @cached_property
+    def _centre(self) -> tuple[Array, float]:
+        """What the columns and the offset are measured from."""
+        if not self._is_centred:
+            return np.zeros(len(self.base)), 0.0
+        return self.defaults[0].column_means, -self.defaults[0].centre
 
     @cached_property
     def _columns(self) -> Array:
@@ -316,4 +354,5 @@ class Model(Target):
             own.offset + rows.x @ (self.base * np.isin(np.arange(len(self.base)), own.columns))
             for own in rows.linear_predictors
         ]
+        each[0] = each[0] - (self._centre[0] @ self.base + self._centre[1])
         return np.array(each)

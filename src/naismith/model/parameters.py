@@ -28,6 +28,7 @@ class Hyperparameter:
     unit: float = 1.0  # of such a scale, in units of the spread
     is_range: bool = False  # whether searches should also begin at multiples of that
     link: Link | None = None  # for a formula of its own
+    rank: int = 0  # from 1, among consecutive parameters that are independent draws, sorted
     lkj_dimension: int = 0  # of a partial correlation: the variables not yet conditioned on
 
 
@@ -41,6 +42,7 @@ class Parameter:
     prior: Prior
     power: float = 1.0  # state = value ** power, or log(value)
     is_default: bool = False
+    rank: int = 0  # as in Hyperparameter
 
     @property
     def is_fixed(self) -> bool:

@@ -113,8 +113,11 @@ class Prior:
         """Normal, or its flat limit, on the whole line."""
         return self.law.kind in (kinds.NORMAL, kinds.FLAT) and self.lower == -INF
 
-    def row(self, power: float) -> Array:
-        return self._row(self.lower, self.upper, self._constant, power)
+    def row(self, power: float, rank: int = 0) -> Array:
+        """Sorting m draws multiplies their density by m!, of which each takes its own rank."""
+        row = self._row(self.lower, self.upper, self._constant + math.log(max(rank, 1)), power)
+        row[kinds.FOLLOWS] = rank > 1
+        return row
 
     def log_density(self, values: Array) -> Array:
         return kinds.log_priors(self.row(1)[None], 0, np.ascontiguousarray(values, dtype=float))
@@ -137,7 +140,7 @@ class Prior:
 
     def _row(self, lower: float, upper: float, constant: float, power: float) -> Array:
         a, b, c = (*self.law.abc, 0, 0, 0)[:3]
-        return np.array([self.law.kind, a, b, c, lower, upper, constant, power], dtype=float)
+        return np.array([self.law.kind, a, b, c, lower, upper, constant, power, 0], dtype=float)
 
     @cached_property
     def _log_mass(self) -> float:

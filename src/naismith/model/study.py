@@ -16,7 +16,7 @@ from naismith.data.formula.tree import Node
 from naismith.data.table import InMemory, Origin, Table, new_columns, study_table
 from naismith.errors import InputError, listed, located, rows_listed, unknown
 from naismith.model.build import build_model, varied_model
-from naismith.model.families import suited_families
+from naismith.model.families.defaults import default_families
 from naismith.model.model import Model
 from naismith.model.priors import Prior
 from naismith.model.randomness import stream
@@ -56,7 +56,7 @@ def prepare_study(study: Analysis, origin: Origin, seed: int) -> PreparedStudy:
         table = study_table(realised(origin, seed), list(formulas.values()), study)
         for recipe, model in zip(formulas, table.models, strict=True):
             designs[recipe], encoders[recipe] = model.build(table.columns, table.labels)
-            suited[recipe[0]] = suited_families(designs[recipe], bool(model.sides[0].offsets))
+            suited[recipe[0]] = default_families(designs[recipe], study.priors.given).families
     for name, text in study.contrasts.items():
         with located(f"contrasts.{name}"):
             designs = _with_contrast(designs, name, text)
@@ -114,14 +114,18 @@ def _with_contrast(designs: dict[Recipe, Design], name: str, text: str) -> dict[
 def _refuse_idle_priors(priors: Priors, models: Iterable[Model]) -> None:
     """A prior that no model can use is a mistake, and ignoring it would hide that."""
     # `slopes` may stand idle, as it does in a null model that shares its study's priors.
-    keys, slopes = {"coefficients", "slopes"}, set()
+    keys, slopes = {"slopes"}, set()
     for model in models:
         for hyper in all_hyperparameters(model.family, model.terms):
-            keys |= set(hyper.keys)
+            keys |= {own.key_of(key) for key in hyper.keys for own in model.defaults}
         for own in model.defaults:
             names = {name.removeprefix(own.prefix) for name in own.names}
-            keys |= {f"{own.prefix}slopes", *[f"{own.prefix}intercept"] * (INTERCEPT in names)}
+            keys |= {
+                f"{own.key_prefix}{key}"
+                for key in ["slopes", *["intercept"] * (INTERCEPT in names)]
+            }
             slopes |= (names | set(own.names)) - {INTERCEPT, own.prefix + INTERCEPT}
+        keys |= {"coefficients"} if not model.design.category else set()
         if INTERCEPT in model.design.names and model.family.link.is_multiplicative:
             keys.add("rate")
     for key, value in priors.given.items():

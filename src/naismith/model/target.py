@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.model.densities import constrain_all
+from naismith.model.densities import WIDTH, constrain_all
 from naismith.model.parameters import Parameter
 
 
@@ -43,11 +43,18 @@ class Target(ABC):
     @cached_property
     def bounded(self) -> Array:
         """The columns of a point that stand for a parameter with a bound."""
-        return np.flatnonzero([self.parameters[j].prior.lower > -np.inf for j in self.free])
+        return np.flatnonzero(
+            [p.prior.lower > -np.inf or p.rank > 1 for p in self.parameters if not p.is_fixed]
+        )
+
+    @property
+    def has_ordered(self) -> bool:
+        """Whether some coordinates are gaps, which move the states after them too."""
+        return any(parameter.rank > 1 for parameter in self.parameters)
 
     @cached_property
     def table(self) -> Array:
-        return np.array([p.prior.row(p.power) for p in self.parameters]).reshape(-1, 8)
+        return np.array([p.prior.row(p.power, p.rank) for p in self.parameters]).reshape(-1, WIDTH)
 
     def log_density(self, points: Array, smooth: bool = False) -> Array:
         return self.evaluate(points, smooth)[1]
@@ -83,4 +90,7 @@ class Target(ABC):
             if rng and parameter.prior.is_discrete:
                 value = value + rng.uniform(-0.5, 0.5, len(value))
             points[:, column] = parameter.coordinate(value)
+            if parameter.rank > 1:
+                gap = value - states[:, j - 1 - len(self.parameters)]
+                points[:, column] = np.log(np.maximum(gap, 1e-300))
         return points

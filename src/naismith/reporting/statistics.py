@@ -17,6 +17,10 @@ STATISTICS = {
     "zeros": Statistic("the share of zeros", "a zero-inflated or hurdle family"),
     "dispersion": Statistic("how much the counts vary"),
     "calibration": Statistic("the totals among rows of like fit", _CURVE),
+    "category_shares": Statistic("the shares of the categories"),
+    "proportional_odds": Statistic(
+        "the proportional odds", "`family: categorical` lets the effects differ between levels."
+    ),
     "median": Statistic("the median"),
     "iqr": Statistic("the interquartile range"),
     "min": Statistic("the smallest value"),

@@ -53,8 +53,7 @@ def test_operators_bind_as_in_r(written, meant):
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y | weights(w) + cens(c) + trunc(lb=1) ~ x", r"weights\(\) is not supported"),
-        ("Surv(time, event) ~ x", r"Surv\(\)"),
+        ("y | mi(w) ~ x", r"mi\(\) is not supported"),
         ("y ~ logit(x)", r"logit\(\) is not supported"),
         ("y ~ I(np.savetxt('file', x))", "is not supported"),
         ("y ~ d$x", r"\$ is not supported"),

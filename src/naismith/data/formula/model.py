@@ -9,13 +9,13 @@ from naismith.data.columns import Columns
 from naismith.data.design import Design, refuse_collinearity
 from naismith.data.encoder import Encoder, FittedSide
 from naismith.data.formula.algebra import DOT
-from naismith.data.formula.expression import Expression, Reading, Scope
+from naismith.data.formula.expression import Expression, Scope
 from naismith.data.formula.matrix import ModelMatrix
 from naismith.data.formula.parser import parse_formula
 from naismith.data.formula.response import LeftSide
 from naismith.data.formula.right_side import RightSide, column_of
-from naismith.data.formula.support import refuse_unsupported
-from naismith.data.formula.tree import Call, Name, Node, names_in, walk
+from naismith.data.formula.support import refuse_unknown_functions
+from naismith.data.formula.tree import Call, Name, names_in, walk
 from naismith.errors import InputError
 
 
@@ -25,7 +25,7 @@ class Formula:
     def __init__(self, text: str, se: str | None = None, neighbors: str | None = None) -> None:
         main, *submodels = parse_formula(text)
         self.left, self.neighbors = LeftSide.parse(main.left, se), neighbors
-        refuse_unsupported(self.left)
+        refuse_unknown_functions(*self.left.nodes)
         self._rights = {"": main.right}
         for equation in submodels:
             if not isinstance(equation.left, Name) or equation.left.name in self._rights:
@@ -33,7 +33,7 @@ class Formula:
                     f"a submodel names a parameter once, as in `; sigma ~ x`, not {equation.left}"
                 )
             self._rights[equation.left.name] = equation.right
-        self._left_columns = names_in(self.left.outcome, *self.left.modifiers.values())
+        self._left_columns = names_in(*self.left.nodes)
         self.has_dot = DOT in walk(*self._rights.values())
         if not self.has_dot:
             self._sides([])
@@ -45,9 +45,7 @@ class Formula:
         taken = {place for name in self._left_columns for place in columns.places(name)}
         others = [name for k, name in enumerate(columns.headers) if name and k not in taken]
         sides, scope = self._sides(others), Scope(columns)
-        readings: list[tuple[Node, Reading]] = [(self.left.outcome, self.left.reading)]
-        readings += [reading for side in sides for reading in side.readings]
-        readings += [(node, Expression.numbers) for node in [self.left.known] if node]
+        readings = self.left.readings + [reading for side in sides for reading in side.readings]
         gaps = np.zeros(len(columns.rows), bool)
         for node, reading in readings:
             gaps |= scope.gaps(node, reading)
@@ -85,6 +83,13 @@ class ModelFrame:
             return np.zeros(len(self.gaps), bool)
         successes, trials = (self.scope(node).numbers() for node in (left.outcome, left.known))
         return (successes.values == 0) & (trials.values == 0)
+
+    @property
+    def has_no_cases(self) -> Array:
+        """The rows of a table of frequencies that stand for nobody."""
+        if (weights := self.formula.left.modifiers.get("weights")) is None:
+            return np.zeros(len(self.gaps), bool)
+        return np.broadcast_to(self.scope(weights["x"]).numbers().values == 0, self.gaps.shape)
 
     def has_levels_of(self, name: str) -> bool:
         """Whether the column is the response, or a function makes a factor of it."""

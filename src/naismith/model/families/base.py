@@ -10,12 +10,16 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.config.priors import PriorSpec
-from naismith.data.design import Design, Response
+from naismith.data.design import Design, Predictors, Response
 from naismith.errors import InputError, listed
-from naismith.model.families.kernels import Kernels
+from naismith.model.families.kernels import Kernels, read_known
+from naismith.model.families.quadrature import gauss_hermite
 from naismith.model.likelihood import fill_gradients
 from naismith.model.links import IDENTITY, LOG, Link
 from naismith.model.parameters import Hyperparameter
+from naismith.model.priors import Prior
+from naismith.numerics.compiled import generic
+from naismith.numerics.special import log_between
 
 SIGMA = Hyperparameter(
     "sigma",
@@ -35,11 +39,20 @@ class Family(ABC):
     title: str
     equation: str  # LaTeX for one row, in terms of y_i and eta_i
     link: Link = IDENTITY
+    links: tuple[Link, ...] = ()  # if it can take others
     parameters: tuple[Hyperparameter, ...] = ()
     is_discrete = False
+    has_categories = is_ordered = False  # whether the values are places in `response.outcomes`
+    zero_part = ""  # "inflated" or "hurdle"
+    hazard_shape = ""  # the parameter that turns a time ratio into a hazard ratio
     checks: tuple[str, ...]  # the predictive checks that suit it
     if_overdispersed = ""  # advice
     row_work = 10  # what one row's likelihood costs, in multiplications
+
+    # Two functions of one row's (y, known, eta, theta), where `known` is its trials or error sd.
+    # They are `@generic`, in `numerics`, so values on arrays and derivatives all come from them.
+    log_kernel: Any  # the log density, less its base measure
+    log_tails: Any = None  # log P(Y ≤ y) and log P(Y > y), which censoring and truncation need
 
     # Structure that an engine can exploit. A family that declares none gets the general engines.
     is_gaussian = False  # Normal errors, whose scale is known or shared by all the rows
@@ -52,8 +65,12 @@ class Family(ABC):
     # A faster form of `Kernels.log_likelihood`, which numba compiles.
     fused_sum: Callable[[Array, Array, Array], float] | None = None
 
-    def __init__(self, modelled: Sequence[str] = ()) -> None:
+    def __init__(self, modelled: Sequence[str] = (), link: str | None = None) -> None:
         """`modelled` names the parameters that have a formula, which undoes all that structure."""
+        links = {own.name: own for own in self.links or [self.link]}
+        if link is not None and link not in links:
+            raise InputError(f"the {link} link is not supported here; it takes {listed(links)}")
+        is_usual, self.link = link in (None, self.link.name), links[link or self.link.name]
         allowed = [parameter.name for parameter in self.parameters if parameter.link]
         if stray := set(modelled) - set(allowed):
             choices = f"only {listed(allowed)} can" if allowed else "it has no parameter that can"
@@ -61,34 +78,45 @@ class Family(ABC):
         self.modelled = tuple(p for name in modelled for p in self.parameters if p.name == name)
         self.hyperparameters = tuple(p for p in self.parameters if p.name not in modelled)
         self.heavy_tailed = self.tail is not None
-        if modelled:
+        if modelled or not is_usual:
             self.is_gaussian = False
             self.scale = self.tail = self.augmentation = self.skew = self.fused_sum = None
-
-    @staticmethod
-    @abstractmethod
-    def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
-        """One row's log density, less its base measure. `known` is its trials or its error sd.
-
-        It is written once, `@generic` and in `numerics.elementary`. The values on arrays, the
-        compiled sums and every derivative all come from it.
-        """
 
     def log_base_measure(self, response: Response) -> Array:
         """The part of each row's log density that depends on the data alone."""
         return np.zeros(len(response.values))
 
+    @property
+    def label(self) -> str:
+        """Unique to the code that it compiles to."""
+        slots = [self.parameters.index(parameter) for parameter in self.modelled]
+        return "_".join(
+            map(str, [type(self).__name__, self.link.name, len(self.parameters), *slots])
+        )
+
+    def specialised(self, closure: Callable[..., Any]) -> Any:
+        """A generic function that was made for this family."""
+        closure.__qualname__ = f"{self.label}_{closure.__name__}"
+        return generic(closure)
+
+    read_known: Any = staticmethod(read_known)
+
     @cached_property
     def kernels(self) -> Kernels:
-        label = "_".join([type(self).__name__, self.link.name, *(p.name for p in self.modelled)])
         links = [p.link if p in self.modelled else None for p in self.parameters]
         slots = [self.parameters.index(parameter) for parameter in self.modelled]
-        return Kernels(label, self.log_kernel, links, slots, self.fused_sum)
+        return Kernels(self.label, self.log_kernel, self.read_known, links, slots, self.fused_sum)
 
     def log_likelihood(self, response: Response, eta: Array, *theta: Array) -> Array:
         with np.errstate(all="ignore"):
-            kernel = self.log_kernel(response.values, response.known, eta, theta)
+            known = self.read_known(response.table, slice(None))
+            kernel = self.log_kernel(response.values, known, eta, theta)
         return kernel + self.log_base_measure(response)
+
+    def tails(self, y: Array, response: Response, eta: Array, *theta: Array) -> tuple[Array, Array]:
+        """`log_tails` on arrays, at any values."""
+        with np.errstate(all="ignore"):
+            return self.log_tails(y, response.known, eta, theta)
 
     def gradients(self, response: Response, eta: Array, *theta: Array) -> Array:
         """The log-likelihood's derivative in each linear predictor: draws by predictors by rows."""
@@ -111,6 +139,15 @@ class Family(ABC):
     def prepared(self, design: Design) -> Design:
         """The design, once its response is known to suit this family."""
 
+    def arranged[P: Predictors](self, rows: P) -> P:
+        """The columns and terms of its linear predictors, from those that the formula makes."""
+        return rows
+
+    def submodel_centre(self, design: Design, parameter: Hyperparameter, spread: float) -> float:
+        """The median of the default prior that the parameter would have had, under its link."""
+        assert parameter.link
+        return float(parameter.link.apply(Prior(parameter.default(spread)).quantile(np.array(0.5))))
+
     def spread(self, design: Design) -> float | None:
         """The response's scale in the units of eta. None where a link leaves eta no units."""
         return None
@@ -127,12 +164,39 @@ class Family(ABC):
     def mean(self, response: Response, eta: Array, *theta: Array) -> Array:
         """The expected response. Under heavy tails, its location."""
 
-    @abstractmethod
-    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array: ...
+    def variance(self, response: Response, eta: Array, *theta: Array) -> Array | None:
+        """Of the response, where the checks of dispersion and calibration use it."""
+        return None
 
-    @abstractmethod
+    def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return np.exp(self.tails(response.values, response, eta, *theta)[0])
+
+    def quantile(self, level: Any, response: Response, eta: Array, *theta: Array) -> Array:
+        raise NotImplementedError
+
+    def probabilities(self, response: Response, eta: Array, *theta: Array) -> Array:
+        """Of each category: categories by draws by rows."""
+        raise NotImplementedError
+
+    def size_biased_tails(
+        self, y: Array, response: Response, eta: Array, *theta: Array
+    ) -> tuple[Array, Array]:
+        """The logs of the shares of the mean that come from values up to y, and from above it."""
+        raise NotImplementedError
+
+    def mean_between(
+        self, lower: Array, upper: Array, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        """Given that the response is above `lower`, and at most `upper`."""
+        share = log_mass_between(lower, upper, self.size_biased_tails, response, eta, *theta)
+        mass = log_mass_between(lower, upper, self.tails, response, eta, *theta)
+        return self.mean(response, eta, *theta) * np.exp(share - mass)
+
     def information(self, response: Response, eta: Array, *theta: Array) -> Array:
-        """Each row's weight in reweighted least squares."""
+        """Each row's weight in reweighted least squares: by default, its likelihood's curvature."""
+        step = 1e-4 * self.error_scale(response, *theta)
+        below, above = (self.gradient(response, eta + way * step, *theta) for way in (-1, 1))
+        return np.abs(below - above) / (2 * step) + 1e-16 / step**2
 
     @abstractmethod
     def noise_variance(self, response: Response, eta: Array, *theta: Array) -> Array:
@@ -143,15 +207,31 @@ class Family(ABC):
         self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
     ) -> Array: ...
 
-    @abstractmethod
     def marginal_predictive(
         self, response: Response, mean: Array, variance: Array, *theta: Array
     ) -> tuple[Array, Array]:
         """The log-likelihood and the CDF, averaged over a Normal distribution of eta."""
+        return gauss_hermite(self, response, mean, variance, *theta)
+
+    def completed(
+        self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        """The true values: a line for each draw, if some are censored and have to be imputed."""
+        return response.values[None]
+
+    def has_mass(self, response: Response) -> Array:
+        """The rows whose likelihood is a probability, and not a density."""
+        return np.full(len(response.values), self.is_discrete)
+
+    def consistent_cdf(self, response: Response, log_mass: Array, rough: Array) -> Array:
+        """At the ends of the range, the mass decides the CDF."""
+        low_end, high_end = self.open_ends(response)
+        mass = np.exp(np.where(self.has_mass(response), log_mass, -np.inf))
+        return np.clip(np.where(low_end, mass, np.where(high_end, 1, rough)), mass, 1)
 
     @abstractmethod
     def check_curves(self, response: Response) -> tuple[str, ...]:
-        """How replicated data are drawn over the real: quantiles, frequencies or calibration."""
+        """How replicated data are drawn over the real: the names in `analysis.curves`."""
 
     def error_scale(self, response: Response, *theta: Array) -> Array:
         """The unit in which each row's residual is judged."""
@@ -163,7 +243,7 @@ class Family(ABC):
 
     def effective_rows(self, design: Design) -> float:
         """Roughly how many Normal observations the data are worth."""
-        return len(design.y)
+        return float(design.response.cases.sum())
 
     def open_ends(self, response: Response) -> tuple[Array, Array]:
         """The rows that stay likely as eta falls without limit, and as it rises."""
@@ -174,3 +254,20 @@ class Family(ABC):
     ) -> tuple[Any, dict[str, float]] | None:
         """statsmodels' maximum-likelihood fit, if it has one, and those parameters not `fixed`."""
         return None
+
+
+def log_mass_between(lower: Array, upper: Array, tails: Callable[..., Any], *given: Any) -> Array:
+    """Of the values above `lower` and at most `upper`, either of which may be infinite.
+
+    `tails` takes a value, and then what is `given`.
+    """
+    below: Any = -np.inf, 0.0
+    above: Any = 0.0, -np.inf
+    if (is_finite := np.isfinite(lower)).any():
+        found = tails(np.where(is_finite, lower, 1), *given)
+        below = [np.where(is_finite, *pair) for pair in zip(found, below, strict=True)]
+    if (is_finite := np.isfinite(upper)).any():
+        found = tails(np.where(is_finite, upper, 1), *given)
+        above = [np.where(is_finite, *pair) for pair in zip(found, above, strict=True)]
+    with np.errstate(all="ignore"):
+        return log_between(below, above)

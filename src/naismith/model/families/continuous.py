@@ -1,6 +1,8 @@
 """What the families with a location and a scale share."""
 
 from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +28,7 @@ class Continuous(Family):
         return theta[0] if SIGMA in self.parameters else response.known
 
     def prepared(self, design: Design) -> Design:
-        response = design.response
-        if response.has_trials or response.outcomes:
-            family = "binomial" if response.has_trials else "bernoulli"
-            raise InputError(f"the response {response.name!r} needs the {family} family")
+        design = design.as_numbers()
         if (wrong := design.known <= 0).any():
             raise InputError(
                 f"`se` must be above 0, but is not in {rows_listed(design.rows[wrong])}"
@@ -38,17 +37,31 @@ class Continuous(Family):
 
     def spread(self, design: Design) -> float:
         """Values can agree by chance more closely than their known errors would have them."""
-        noise = 0.0 if SIGMA in self.parameters else Moments.of(design.known).root_mean_square
-        return max(Moments.of(self.working_response(design)).sd, noise)
+        noise = (
+            0.0
+            if SIGMA in self.parameters
+            else Moments.of(design.known, design.response.cases).root_mean_square
+        )
+        return max(Moments.of(self.working_response(design), design.response.cases).sd, noise)
 
     def working_response(self, design: Design) -> Array:
         return design.y - design.offset
 
     def centre(self, design: Design) -> float:
-        return float(np.mean(design.y - design.offset))
+        return float(np.average(design.y - design.offset, weights=design.response.cases))
 
     def mean(self, response: Response, eta: Array, *theta: Array) -> Array:
         return eta
+
+    def quantile(self, level: Any, response: Response, eta: Array, *theta: Array) -> Array:
+        return eta + self.error_scale(response, *theta) * self.standard_quantile(level, *theta)
+
+    def mean_between(
+        self, lower: Array, upper: Array, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        """The median, since under heavy tails there may be no mean."""
+        below, above = (self.cdf(replace(response, values=y), eta, *theta) for y in (lower, upper))
+        return np.clip(self.quantile((below + above) / 2, response, eta, *theta), lower, upper)
 
     def information(self, response: Response, eta: Array, *theta: Array) -> Array:
         return self.weight(response, eta, *theta) / self.error_scale(response, *theta) ** 2

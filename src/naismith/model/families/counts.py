@@ -9,23 +9,25 @@ from scipy import optimize, special
 from naismith.arrays import Array
 from naismith.config.priors import PriorSpec
 from naismith.data.design import Design, Response
-from naismith.errors import InputError
-from naismith.model.families.discrete import Discrete, refuse_non_counts, statsmodels_glm
+from naismith.model.families.base import Family
+from naismith.model.families.discrete import refuse_non_counts, statsmodels_glm
 from naismith.model.links import LOG
 from naismith.model.parameters import Hyperparameter
 from naismith.numerics.compiled import generic
-from naismith.numerics.elementary import exp, log1p, log_rising
+from naismith.numerics.elementary import exp, log1p, log_rising, where
+from naismith.numerics.special import beta_tails, gamma_tails
 
 _LARGEST_LOG_MEAN = 40.0  # NumPy cannot simulate a Poisson count much beyond e to this power
 
 
-class Poisson(Discrete):
+class Poisson(Family):
     title = "a Poisson response and the log link"
     equation = r"y_i \sim \mathrm{Poisson}(\mu_i), \quad \log \mu_i = \eta_i"
     link = LOG
+    is_discrete = True
     if_overdispersed = "Use the negative binomial family."
     row_work = 20
-    checks = ("mean", "max", "zeros", "dispersion", "calibration")
+    checks: tuple[str, ...] = ("mean", "max", "zeros", "dispersion", "calibration")
     skew: Any = staticmethod(np.ones_like)
 
     @staticmethod
@@ -33,25 +35,35 @@ class Poisson(Discrete):
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         return y * eta - exp(eta)
 
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        above, below = gamma_tails(where(y < 0, 0.0, y) + 1, exp(eta))
+        return where(y < 0, -np.inf, below), where(y < 0, 0.0, above)
+
+    def size_biased_tails(
+        self, y: Array, response: Response, eta: Array, *theta: Array
+    ) -> tuple[Array, Array]:
+        return self.tails(y - 1, response, eta)
+
     def log_base_measure(self, response: Response) -> Array:
         return -special.gammaln(response.values + 1)
 
     def prepared(self, design: Design) -> Design:
-        response = design.response
-        if response.has_trials or response.outcomes:
-            family = "binomial" if response.has_trials else "bernoulli"
-            raise InputError(f"the response {response.name!r} needs the {family} family")
-        refuse_non_counts(design.y, repr(response.name), design)
+        design = design.as_numbers()
+        refuse_non_counts(design.y, repr(design.response.name), design)
         return design
 
     def working_response(self, design: Design) -> Array:
         return np.log(design.y + 0.5) - design.offset
 
     def centre(self, design: Design) -> float:
-        return math.log(max(design.y.sum(), 0.5)) - float(special.logsumexp(design.offset))
+        cases = design.response.cases
+        exposure = special.logsumexp(design.offset, b=cases)
+        return math.log(max(float(design.y @ cases), 0.5)) - float(exposure)
 
     def effective_rows(self, design: Design) -> float:
-        return float(np.count_nonzero(design.y))
+        return float((design.y > 0) @ design.response.cases)
 
     def mean(self, response: Response, eta: Array, *theta: Array) -> Array:
         return _mean(eta)
@@ -107,6 +119,18 @@ class NegativeBinomial(Poisson):
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         (shape,) = theta
         return log_rising(y, shape) + y * eta - (y + shape) * log1p(exp(eta) * (1 / shape))
+
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        odds, count = exp(eta) / theta[0], where(y < 0, 0.0, y)
+        below, above = beta_tails(theta[0], count + 1, 1 / (1 + odds), odds / (1 + odds))
+        return where(y < 0, -np.inf, below), where(y < 0, 0.0, above)
+
+    def size_biased_tails(
+        self, y: Array, response: Response, eta: Array, *theta: Array
+    ) -> tuple[Array, Array]:
+        return self.tails(y - 1, response, eta + np.log1p(1 / theta[0]), theta[0] + 1)
 
     def variance(self, response: Response, eta: Array, *theta: Array) -> Array:
         return _mean(eta) * (1 + _mean(eta) / theta[0])

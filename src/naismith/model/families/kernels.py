@@ -27,6 +27,7 @@ class Kernels:
         self,
         label: str,
         kernel: Function,
+        read_known: Function,
         links: Sequence[Link | None],
         modelled: Sequence[int],
         fused: Function | None,
@@ -34,6 +35,7 @@ class Kernels:
         """`links` has one entry for each of the family's parameters: None if the rows share it.
         `modelled` lists the others, in the order of their linear predictors."""
         self._label, self._kernel, self._fused = label, kernel, fused
+        self._known = read_known
         self._modelled = tuple(modelled)
         self._shared = tuple(slot for slot, link in enumerate(links) if not link)
         self._read: Function = _no_parameters
@@ -43,12 +45,12 @@ class Kernels:
     @cached_property
     def log_likelihood(self) -> Any:
         """The sum over the rows, without the base measure."""
-        kernel, read = self._kernel, self._read
+        kernel, known, read = self._kernel, self._known, self._read
 
         def log_likelihood(data: Array, eta: Array, hyper: Array) -> float:
             n, total = data.shape[1], 0.0
             for i in range(n):
-                total += kernel(data[0, i], data[1, i], eta[i], read(eta, hyper, n, i, None))
+                total += kernel(data[0, i], known(data, i), eta[i], read(eta, hyper, n, i, None))
             return total
 
         return pointer(self._fused or self._own(log_likelihood), f"float64({_ARRAYS})")
@@ -56,7 +58,7 @@ class Kernels:
     @cached_property
     def gradient(self) -> Any:
         """Fills `out` with the derivative in each element of `eta`."""
-        kernel, read, modelled = self._kernel, self._read, self._modelled
+        kernel, known, read, modelled = self._kernel, self._known, self._read, self._modelled
         in_slot = self._derivative if modelled else _no_derivative
         slots = (0, *modelled)
 
@@ -64,7 +66,7 @@ class Kernels:
             n = data.shape[1]
             for i in range(n):
                 theta = read(eta, hyper, n, i, None)
-                out[i] = kernel(data[0, i], data[1, i], dual(eta[i], 1.0), theta).derivative
+                out[i] = kernel(data[0, i], known(data, i), dual(eta[i], 1.0), theta).derivative
             for k in range(1, len(slots)):
                 for i in range(n):
                     out[k * n + i] = in_slot(data, eta, hyper, i, slots[k])
@@ -87,11 +89,11 @@ class Kernels:
 
     @cached_property
     def _derivative(self) -> Function:
-        kernel, read = self._kernel, self._read
+        kernel, known, read = self._kernel, self._known, self._read
 
         def derivative(data: Array, eta: Array, hyper: Array, i: int, slot: int) -> float:
             theta = read(eta, hyper, data.shape[1], i, slot)
-            return derivative_of(kernel(data[0, i], data[1, i], eta[i], theta))
+            return derivative_of(kernel(data[0, i], known(data, i), eta[i], theta))
 
         return generic(self._own(derivative))
 
@@ -116,6 +118,11 @@ class Kernels:
         """numba files and links compiled code by name, which closures would otherwise share."""
         closure.__qualname__ = "_".join(map(str, [self._label, closure.__name__, *parts]))
         return closure
+
+
+@generic
+def read_known(data: Array, rows: Any) -> Any:
+    return data[1, rows]
 
 
 @generic

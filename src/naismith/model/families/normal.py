@@ -7,11 +7,12 @@ from scipy import special
 
 from naismith.arrays import Array
 from naismith.data.design import Response
-from naismith.model.families.base import SIGMA
+from naismith.model.families.base import SIGMA, log_mass_between
 from naismith.model.families.continuous import Continuous
 from naismith.model.parameters import Hyperparameter
 from naismith.numerics.compiled import generic
 from naismith.numerics.elementary import LOG_ROOT_2PI, log
+from naismith.numerics.special import normal_tails
 
 
 @generic
@@ -32,6 +33,19 @@ class Normal(Continuous):
     @generic
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         return normal_log_density(y - eta, theta[0])
+
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return normal_tails((y - eta) / theta[0])
+
+    def mean_between(
+        self, lower: Array, upper: Array, response: Response, eta: Array, *theta: Array
+    ) -> Array:
+        sd = self.error_scale(response, *theta)
+        mass = log_mass_between(lower, upper, self.tails, response, eta, *theta)
+        low, high = (np.exp(normal_log_density(end - eta, sd) - mass) for end in (lower, upper))
+        return eta + sd**2 * (low - high)
 
     def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
         return special.ndtr((response.values - eta) / self.error_scale(response, *theta))
@@ -62,3 +76,8 @@ class MeasuredNormal(Normal):
     @generic
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         return normal_log_density(y - eta, known)
+
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return normal_tails((y - eta) / known)

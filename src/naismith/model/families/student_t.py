@@ -15,6 +15,7 @@ from naismith.model.families.normal import normal_log_density
 from naismith.model.parameters import Hyperparameter
 from naismith.numerics.compiled import generic, inlined
 from naismith.numerics.elementary import LOG_ROOT_2PI, log, log1p, log_rising
+from naismith.numerics.special import beta_tails, from_smaller_tail
 
 _CHUNK, _LEAST_NODES, _MOST_NODES = 256, 40, 400
 _LARGE_NU = 1e5  # beyond this, 1 + e²/ν loses the digits that matter
@@ -31,6 +32,13 @@ def log_peak(nu: Any) -> Any:
 def t_log_density(error: Any, scale: Any, nu: Any) -> Any:
     falloff = log1p(error * error * (1 / (nu * scale * scale)))
     return log_peak(nu) - log(scale) - 0.5 * (nu + 1) * falloff
+
+
+@generic
+def t_tails(z: Any, nu: Any) -> tuple[Any, Any]:
+    square = z * z + 1e-30
+    both = beta_tails(0.5 * nu, 0.5, nu / (nu + square), square / (nu + square))[0]
+    return from_smaller_tail(z < 0, both - math.log(2))
 
 
 @inlined
@@ -72,6 +80,11 @@ class StudentT(Continuous):
     @generic
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         return t_log_density(y - eta, theta[0], theta[1])
+
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return t_tails((y - eta) / theta[0], theta[1])
 
     @staticmethod
     def _fused_sum(data: Array, eta: Array, hyper: Array) -> float:
@@ -151,6 +164,11 @@ class MeasuredT(StudentT):
     @generic
     def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
         return t_log_density(y - eta, known, theta[0])
+
+    @staticmethod
+    @generic
+    def log_tails(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+        return t_tails((y - eta) / known, theta[0])
 
 
 class MeasuredCauchy(MeasuredT):

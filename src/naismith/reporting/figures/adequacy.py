@@ -80,6 +80,9 @@ def replicates(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdo
         simulated = curves[curve, source].pivot(index="level", columns="replicate", values="value")
         panel.set(title=f"From the {source}", xlabel=short(view.response(model), 24))
         _CURVES[curve](panel, observed, simulated)
+        if curve == "shares":
+            names = [short(name, 8) for name in model.record["outcomes"]]
+            panel.set_xticks(observed.index, names, rotation=90 if len("".join(names)) > 16 else 0)
     uniformity(axes[-1], model.table("outliers")["pit"].to_numpy(), color=INK)
     axes[-1].set(title="LOO-PIT", xlabel="PIT", ylabel="Excess share below")
     kinds = listed(dict.fromkeys(_CURVE_NAMES[curve] for curve, _ in shown))
@@ -123,11 +126,31 @@ def _calibration(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> N
     panel.set(xlabel="Fitted probability", ylabel="Share of events")
 
 
-_CURVES = {"quantiles": _quantiles, "frequencies": _rootogram, "calibration": _calibration}
+def _survival(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
+    panel.plot(simulated.index, simulated.to_numpy(), color=BLUE, alpha=0.2, lw=0.6)
+    panel.step(observed.index, observed, where="post", color=INK, lw=0.9)
+    panel.set(ylabel="Share surviving", ylim=(0, 1.02))
+
+
+def _shares(panel: Axes, observed: pd.Series, simulated: pd.DataFrame) -> None:
+    panel.plot(simulated.index, simulated.to_numpy(), "_", color=BLUE, alpha=0.3, markersize=12)
+    panel.plot(observed.index, observed, "o", color=INK, markersize=3)
+    panel.set(ylabel="Share of rows", xlim=(-0.5, len(observed) - 0.5), ylim=(0, None))
+
+
+_CURVES = {
+    "quantiles": _quantiles,
+    "frequencies": _rootogram,
+    "calibration": _calibration,
+    "survival": _survival,
+    "shares": _shares,
+}
 _CURVE_NAMES = {
     "quantiles": "cumulative distributions",
     "frequencies": "a rootogram",
     "calibration": "a calibration curve",
+    "survival": "survival curves (Kaplan–Meier for the data)",
+    "shares": "the share of each category",
 }
 
 

@@ -1,0 +1,120 @@
+"""A family that is built on another, and defers to it wherever it says nothing itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from naismith.arrays import Array
+from naismith.data.design import Design, Predictors, Response
+from naismith.model.families.base import Family, log_mass_between
+from naismith.model.parameters import Hyperparameter
+
+_ATTEMPTS, _BISECTIONS, _REACH = 30, 64, 350.0
+
+
+class Wrapper(Family):
+    """Its own parameters follow the inner family's. It has none of the inner one's structure."""
+
+    def __init__(
+        self, inner: Family, modelled: Sequence[str], added: tuple[Hyperparameter, ...] = ()
+    ) -> None:
+        self.inner, self.parameters = inner, inner.parameters + added
+        self.link, self.is_discrete = inner.link, inner.is_discrete
+        self.row_work = 2 * inner.row_work
+        super().__init__(modelled)
+
+    @property
+    def label(self) -> str:
+        return f"{super().label}_of_{self.inner.label}"
+
+    def inner_theta(self, theta: Sequence[Array]) -> Sequence[Array]:
+        return theta[: len(self.inner.parameters)]
+
+    def prepared(self, design: Design) -> Design:
+        return self.inner.prepared(design)
+
+    def arranged[P: Predictors](self, rows: P) -> P:
+        return self.inner.arranged(rows)
+
+    def submodel_centre(self, design: Design, parameter: Hyperparameter, spread: float) -> float:
+        return self.inner.submodel_centre(design, parameter, spread)
+
+    def spread(self, design: Design) -> float | None:
+        return self.inner.spread(design)
+
+    def working_response(self, design: Design) -> Array:
+        return self.inner.working_response(design)
+
+    def centre(self, design: Design) -> float:
+        return self.inner.centre(design)
+
+    def effective_rows(self, design: Design) -> float:
+        return self.inner.effective_rows(design)
+
+    def log_base_measure(self, response: Response) -> Array:
+        return self.inner.log_base_measure(response)
+
+    def size_biased_tails(
+        self, y: Array, response: Response, eta: Array, *theta: Array
+    ) -> tuple[Array, Array]:
+        return self.inner.size_biased_tails(y, response, eta, *self.inner_theta(theta))
+
+    def error_scale(self, response: Response, *theta: Array) -> Array:
+        return self.inner.error_scale(response, *self.inner_theta(theta))
+
+    def noise_variance(self, response: Response, eta: Array, *theta: Array) -> Array:
+        return self.inner.noise_variance(response, eta, *self.inner_theta(theta))
+
+    def open_ends(self, response: Response) -> tuple[Array, Array]:
+        return self.inner.open_ends(response)
+
+    def check_curves(self, response: Response) -> tuple[str, ...]:
+        return self.inner.check_curves(response)
+
+    def simulate_between(
+        self, rng: np.random.Generator, lower: Array, upper: Array, response: Response, *at: Array
+    ) -> Array:
+        """From the inner family, above `lower` and at most `upper`. `at` is its eta and theta.
+
+        Rejection settles most values. Those in a far tail are found by bisection on the log tails.
+        """
+        inner, (eta, *theta) = self.inner, np.broadcast_arrays(*at)
+        found = inner.simulate(rng, response, *at)
+        for attempt in range(_ATTEMPTS + 1):
+            cells = np.nonzero(~((found > lower) & (found <= upper)))
+            if not len(rows := cells[1]):
+                break
+            own: tuple[Any, ...] = (
+                response.take(rows),
+                *(values[cells][None] for values in (eta, *theta)),
+            )
+            if attempt < _ATTEMPTS:
+                found[cells] = inner.simulate(rng, *own)[0]
+            else:
+                found[cells] = _inverted(
+                    inner, rng.random(len(rows)), lower[rows], upper[rows], *own
+                )
+        return found
+
+
+def _inverted(
+    family: Family, level: Array, lower: Array, upper: Array, response: Response, *at: Array
+) -> Array:
+    """The value below which a share `level` of the mass between the bounds lies."""
+
+    def log_mass(up_to: Array) -> Array:
+        return log_mass_between(lower, up_to, family.tails, response, *at)[0]
+
+    def value(coordinate: Array) -> Array:
+        return np.floor(np.sinh(coordinate)) if family.is_discrete else np.sinh(coordinate)
+
+    wanted = np.log(level) + log_mass(upper)
+    low, high = (
+        np.clip(np.arcsinh(end), -_REACH, _REACH) for end in (lower, upper + family.is_discrete / 2)
+    )
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        is_enough = log_mass(value(middle)) >= wanted
+        low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
+    return np.minimum(value(high), upper)
