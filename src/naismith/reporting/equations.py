@@ -12,7 +12,7 @@ type Record = dict[str, Any]
 
 _SYMBOLS = {"sigma": r"\sigma", "sigma2": r"\sigma^2", "omega": r"\omega", "nu": r"\nu"}
 _SYMBOLS |= {"dispersion": r"\phi", "precision": r"\phi", "shape": r"\alpha", "zero": r"\pi"}
-_SYMBOLS |= {"threshold": "c", "rate": r"e^{\beta_0}"}
+_SYMBOLS |= {"threshold": r"\kappa", "rate": r"e^{\beta_0}"}
 _TERM_SYMBOLS = {"range": r"\ell", "mixing": r"\psi", "rho": r"\rho"}
 _DEFINITIONS = {"omega": r"\omega = 1/\sigma^2"}
 _SUBMODEL_LINKS = {"zero": r"\mathrm{logit}\,"}  # every other parameter is positive
@@ -61,9 +61,10 @@ def is_categorical(record: Record) -> bool:
 def prior_equation(model: ModelResults, prior: Record) -> Markdown:
     record, law, arguments = model.record, prior["distribution"], prior["arguments"]
     name = _symbol(record, prior["quantity"])
-    if prior["is_centred"]:
-        mark = _mark(record, record["effects"][prior["parameter"]]["submodel"])
-        name += rf" + \bar{{x}}^\top \beta{mark}"
+    if prior["is_centred"] and (effect := record["effects"].get(prior["parameter"])):
+        name += rf" + \bar{{x}}^\top \beta{_mark(record, effect['submodel'])}"
+    elif prior["is_centred"]:  # a threshold, from which the linear predictor is taken
+        name += r" - \bar{x}^\top \beta"
     if joint := record["joint_prior"] if prior["key"] == "coefficients" else None:
         j = list(record["effects"]).index(prior["parameter"])
         arguments = [joint["mean"][j], math.sqrt(joint["cov"][j][j])]
@@ -95,8 +96,10 @@ def _linear_predictor(record: Record, owner: str) -> str:
     for term, (letter, _) in zip(record["terms"], _latent_symbols(record), strict=True):
         if term["submodel"] == owner:
             summands.append(term.get("summand", "U_{j[i]}").replace("U", letter))
-    left = rf"\eta{mark}_i"
-    if owner and not is_categorical(record):
+    left = r"\eta_i"
+    if is_categorical(record):
+        left = rf"\eta_{{i{mark.strip('^{()}')}}}"
+    elif owner:
         left = _SUBMODEL_LINKS.get(owner, r"\log") + f" {_family_symbol(owner)}_i"
     return f"{left} = {' + '.join(summands) or 0}"
 

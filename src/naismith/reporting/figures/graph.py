@@ -15,7 +15,7 @@ from naismith.reporting.study_view import SYMBOLS, StudyView
 from naismith.results import ModelResults
 
 _LETTERS = SYMBOLS | {"dispersion": "φ", "precision": "φ", "shape": "α", "zero": "π"}
-_LETTERS |= {"threshold": "c", "range": "ℓ", "mixing": "ψ", "rho": "ρ"}
+_LETTERS |= {"threshold": "κ", "range": "ℓ", "mixing": "ψ", "rho": "ρ"}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _RADIUS, _INCHES = 0.3, 0.42  # of a node; of one unit
 
