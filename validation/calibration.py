@@ -1,6 +1,6 @@
 """Run the `calibration` target on every family, sampler and latent term.
 
-Usage: calibration.py [families|latent ...]
+Usage: calibration.py [families|latent|terms ...]
 """
 
 import json
@@ -17,6 +17,7 @@ ALL = ["auto", "gibbs", "metropolis"]
 NO_GIBBS = ["auto", "metropolis"]
 MILD = {"intercept": "normal(0, 1)", "slopes": "normal(0, 0.5)"}
 SCALE = MILD | {"sigma": "lognormal(-0.5, 0.5)"}
+SPREAD = {"sigma.intercept": "normal(-0.5, 0.5)", "sigma.slopes": "normal(0, 0.3)"}
 MAP = {"neighbors": "edges.csv"}
 
 
@@ -45,7 +46,16 @@ LATENT = {
     "icar_normal": model("normal", "y ~ x + car(area, kind='icar')", SCALE, **MAP),
     "bym2_poisson": model("poisson", "count ~ x + car(area, kind='bym2')", MILD, **MAP),
 }
-PROJECTS = {"families": (FAMILIES, 1000), "latent": (LATENT, 200)}
+TERMS = {
+    "slopes_normal": model("normal", "y ~ x + (x | group)", SCALE, samplers=["auto", "nuts"]),
+    "slopes_poisson": model("poisson", "count ~ x + (x || group)", MILD),
+    "smooth_normal": model("normal", "y ~ s(x)", SCALE),
+    "cyclic_binomial": model("binomial", "prop(count, trials) ~ s(time, period=7)", MILD),
+    "series_normal": model("normal", "y ~ x + ar1(time)", SCALE),
+    "series_poisson": model("poisson", "count ~ x + ar1(time, by=event)", MILD),
+    "submodel_normal": model("normal", "y ~ x; sigma ~ z", MILD | SPREAD),
+}
+PROJECTS = {"families": (FAMILIES, 1000), "latent": (LATENT, 200), "terms": (TERMS, 200)}
 
 
 def write_data(folder: Path) -> None:
@@ -54,7 +64,7 @@ def write_data(folder: Path) -> None:
     x, z, y, east, north = rng.standard_normal((5, len(rows)))
     columns = {"x": x, "z": z + x, "y": y, "east": east, "north": north}
     columns |= {"event": rows % 2, "count": rows % 5, "trials": 5 + rows % 7}
-    columns |= {"group": rows % 6, "block": rows % 5, "area": rows}
+    columns |= {"group": rows % 6, "block": rows % 5, "area": rows, "time": rows * 5 // 4}
     pd.DataFrame(columns).to_csv(folder / "data.csv", index=False)
     edges = [(k, k + 1) for k in range(27) if k % 7 < 6] + [(k, k + 7) for k in range(21)]
     pd.DataFrame(edges, columns=["from", "to"]).to_csv(folder / "edges.csv", index=False)
