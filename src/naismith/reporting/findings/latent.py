@@ -9,8 +9,9 @@ import pandas as pd
 from naismith.data.structures import INTERCEPT
 from naismith.errors import listed
 from naismith.reporting import numbers
-from naismith.reporting.findings.finding import Finding
+from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView
+from naismith.reporting.words import without_codes
 from naismith.results import ModelResults
 
 type Term = dict[str, Any]
@@ -59,7 +60,7 @@ def _groups(view: StudyView, model: ModelResults, term: Term) -> Iterator[Findin
         return
     texts = [_slope(view, model, term, levels, *slope) for slope in slopes[:_MOST_SLOPES]]
     if others := [column for column, _ in slopes[_MOST_SLOPES:]]:
-        texts.append(f"The estimates also give the spread of {listed(others)}.")
+        texts.append(f"The estimates also give the spread of {listed(map(without_codes, others))}.")
     if INTERCEPT in term["varying"]:
         texts.append(_intercepts(view, model, term))
     yield Finding("Slopes", " ".join(texts), "answer")
@@ -73,9 +74,9 @@ def _slope(
     sd = factor * model.parameter(name)["median"]
     noun = "effect" if column.endswith("]") else "slope"
     text = (
-        f"The {noun} of {view.label(column)} differs between the {levels} with a standard "
-        f"deviation of {_quoted(view, model, name, unit, factor)}, so about 95% of levels lie "
-        f"within {numbers.plain(1.96 * sd, 2)} of the average {noun}"
+        f"The {noun} of {without_codes(view.label(column))} differs between the {levels} with a "
+        f"standard deviation of {_quoted(view, model, name, unit, factor)}, so about 95% of levels "
+        f"lie within {numbers.plain(1.96 * sd, 2)} of the average {noun}"
     )
     if (fitted := factor * values_of(model, label)["slope"].dropna()).empty:
         return f"{text}."
@@ -94,7 +95,7 @@ def _intercepts(view: StudyView, model: ModelResults, term: Term) -> str:
                 f"The intercepts’ spread is that where {view.label(column)} is "
                 f"{view.value(column, 0)}, far from the data; to read it, centre the column."
             )
-    columns = listed(view.label(column) for column, _ in slopes)
+    columns = listed(without_codes(view.label(column)) for column, _ in slopes)
     text = (
         f"Where {columns} {'is' if len(slopes) == 1 else 'are'} 0, the levels differ with a "
         f"standard deviation of {_sd(view, model, term)}."
@@ -130,20 +131,20 @@ def _correlation(view: StudyView, model: ModelResults, term: Term) -> str:
 def _smooth(view: StudyView, model: ModelResults, term: Term) -> Iterator[Finding]:
     curves, knots = values_of(model, term["name"]), term["knots"]
     used = " to ".join(dict.fromkeys(f"{df:.1f}" for df in curves["effective_df"].quantile([0, 1])))
-    subject = f"{term['name']} has" if len(curves) == 1 else f"The curves of {term['name']} have"
-    least = "a straight line has 1" if term["period"] is None else "a flat line has 0"
-    text = f"{subject} {used} effective degrees of freedom, where {least}"
-    text += f" and the basis allows {knots - 1}."
-    if knots < term["distinct"]:
-        advice = f"so its k may be too small; try k={min(2 * knots, term['distinct'])}."
-        if curves["effective_df"].max() > _FULL_BASIS * (knots - 1):
-            yield Finding("Smooth", f"{text} That is near the limit, {advice}", "caution")
-            return
-        if curves["residual_z"].max() > _PATTERNED:
-            text += f" Its residuals still rise and fall along {view.label(term['columns'][0])},"
-            yield Finding("Smooth", f"{text} {advice}", "caution")
-            return
-    yield Finding("Smooth", text)
+    text = (
+        f"{'The' if len(curves) == 1 else 'Each'} curve of {term['name']} uses {used} of the "
+        f"{knots - 1} degrees of freedom that its k allows"
+    )
+    is_full = curves["effective_df"].max() > _FULL_BASIS * (knots - 1)
+    if knots < term["distinct"] and (is_full or curves["residual_z"].max() > _PATTERNED):
+        if not is_full:
+            column = view.label(term["columns"][0])
+            text += f", yet the data still rise and fall about it along {column}"
+        advice = f"write k={min(2 * knots, term['distinct'])} in that smooth."
+        yield caution("Smooth", f"{text}, so k may be too small.", advice)
+    else:
+        line = "a straight line uses 1" if term["period"] is None else "a flat line uses none"
+        yield Finding("Smooth", f"{text}; {line}.", "detail")
 
 
 def _series(view: StudyView, model: ModelResults, term: Term) -> Iterator[Finding]:
