@@ -3,20 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from naismith.errors import ConvergenceError, InputError
+from naismith.errors import Caution, ConvergenceError, InputError
 from naismith.layout import SHIPPED
 
 if TYPE_CHECKING:
-    from naismith.api import Fit, fit
+    from naismith.api import Fit, compare, fit
+    from naismith.cli.from_python import analyze
     from naismith.results import Results
 
 # For a project's Snakefile to include.
 WORKFLOW = str(SHIPPED / "workflow" / "Snakefile")
 
-__all__ = ["WORKFLOW", "ConvergenceError", "Fit", "InputError", "Results", "fit"]
+__all__ = [
+    "WORKFLOW",
+    "Caution",
+    "ConvergenceError",
+    "Fit",
+    "InputError",
+    "Results",
+    "analyze",
+    "compare",
+    "fit",
+]
 
 # Imported on first use, so that planning a workflow does not load the numerical libraries.
-_HOMES = {"fit": "api", "Fit": "api", "Results": "results"}
+_HOMES = {"Results": "results", "analyze": "cli.from_python"} | dict.fromkeys(
+    ("fit", "Fit", "compare"), "api"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -22,6 +22,10 @@ class ConvergenceError(RuntimeError):
         self.draws = draws
 
 
+class Caution(UserWarning):
+    """The fit is computed correctly, but there is a reason not to rely on it as it stands."""
+
+
 @contextmanager
 def located(where: str) -> Iterator[None]:
     """Say where an InputError raised in this block comes from."""

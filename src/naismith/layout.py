@@ -19,7 +19,7 @@ REPORT_FORMATS = ("html", "pdf", "docx")
 TABLES = {
     "diagnose": (
         *("summary", "samplers", "outliers", "modes", "checks", "prior_checks", "replicates"),
-        *("marginal_effects", "marginal_means"),
+        *("marginal_effects", "marginal_means", "median_survival", "median_survival_effects"),
         *("effects", "maximum_likelihood", "latent", "correlations", "variogram"),
     ),
     "predict": ("predictions",),

@@ -9,7 +9,7 @@ from naismith.arrays import Array, evenly
 from naismith.data.encoder import Encoder
 from naismith.data.formula.expression import Expression, Scope
 from naismith.data.formula.right_side import column_of
-from naismith.data.formula.tree import Call, Name, Node, names_in, walk
+from naismith.data.formula.tree import Call, Name, Node, Operation, names_in, walk
 from naismith.data.formula.variables import Variable
 from naismith.data.levels import as_factor, level_name
 from naismith.data.values import Factor, Numbers
@@ -35,7 +35,8 @@ class Predictor:
     codes: Array | None = None  # each fitted row's level; None for a number
     has_few_values: bool = False
     partners: tuple[str, ...] = ()  # the predictors that it interacts with
-    is_transformed: bool = False
+    varies_by: tuple[str, ...] = ()  # the groupings in which it has a random slope
+    is_straight: bool = False  # whether it enters only as it is, or in other units
 
     def rows_at(self, level: str) -> Array | slice:
         """Those that have a factor's level. For a number, all."""
@@ -69,7 +70,8 @@ def predictors(encoder: Encoder, cases: Array) -> list[Predictor]:
                 partners.setdefault(name, set()).update(names_in(*term))
     names = [name for name in encoder.scope.columns_in(*written) if name in nodes]
     variables = {own.node: own for side in encoder.sides for own in side.matrix.variables}
-    found = []
+    smooths = (t for side in encoder.sides for t in side.written.latent if t.is_population)
+    found, smoothed = [], names_in(*(term.arguments[0] for term in smooths))
     for name in names:
         own = list(nodes[name])
         if factor := _levels(name, own, variables, scope):
@@ -77,7 +79,15 @@ def predictors(encoder: Encoder, cases: Array) -> list[Predictor]:
         else:
             predictor = _number(name, scope(Name(name)).numbers(), cases)
         others = tuple(other for other in names if other != name and other in partners[name])
-        found.append(replace(predictor, partners=others, is_transformed=own != [Name(name)]))
+        is_straight = all(_is_straight(node, name) for node in own) and name not in smoothed
+        found.append(
+            replace(
+                predictor,
+                partners=others,
+                is_straight=is_straight,
+                varies_by=_groupings(encoder, name),
+            )
+        )
     return found
 
 
@@ -89,6 +99,25 @@ def _terms(encoder: Encoder) -> Iterator[tuple[Node, ...]]:
                 yield tuple(term.arguments)
             else:
                 yield from ((node,) for node, how in term.readings if how is Expression.term)
+
+
+def _groupings(encoder: Encoder, name: str) -> tuple[str, ...]:
+    found: list[Node] = []
+    for term in (term for side in encoder.sides for term in side.written.latent):
+        if name in names_in(*(node for node, how in term.readings if how is Expression.term)):
+            found += [node for node, how in term.readings if how is not Expression.term]
+    return tuple(names_in(*found))
+
+
+def _is_straight(node: Node, name: str) -> bool:
+    match node:
+        case Call("I" | "scale" | "center" | "standardize", (inner,)):
+            return _is_straight(inner, name)
+        case Operation("+" | "-" | "*" | "/" as operator, (left, right)):
+            if name not in names_in(right):
+                return _is_straight(left, name)
+            return operator != "/" and name not in names_in(left) and _is_straight(right, name)
+    return node == Name(name)
 
 
 def _levels(

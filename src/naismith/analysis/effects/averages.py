@@ -10,6 +10,7 @@ from naismith.analysis.effects.measure import Measure
 from naismith.arrays import Array, blocks, spread_levels
 from naismith.data.counterfactuals import Counterfactuals, Encoding, Setting
 from naismith.data.design import Response
+from naismith.data.structures import Placement
 from naismith.threads import in_parallel
 
 
@@ -65,6 +66,7 @@ class _Rows:
         self.is_sample = len(self.rows) > most
         if self.is_sample:
             self.rows, self.weights = self._sampled(most)
+        self._sides = len(measure.encoder.sides)
         self._names: frozenset[str] | None = None
 
     def mean(self, setting: Setting) -> Array:
@@ -121,8 +123,8 @@ class _Rows:
         lines = encoding.lines[part]
         found = self._fed @ encoding.x[lines].T
         for k, offset in encoding.offsets.items():
-            found[k] += offset[lines]
-        for k, placed in encoding.placements.items():
+            found[k :: self._sides] += offset[lines]
+        for k, placed in self._placements(encoding).items():
             term, values, codes = self.model.terms[k], self._latent[k], placed.codes[part]
             loadings = term.loadings(
                 replace(placed, codes=codes, covariates=placed.covariates[lines])
@@ -136,15 +138,20 @@ class _Rows:
         x = encoding.x - less.x if less else encoding.x
         found = self._fed @ (shares @ x)
         for k, offset in encoding.offsets.items():
-            found[k] += shares @ (offset - less.offsets[k] if less else offset)
-        for k, placed in encoding.placements.items():
+            found[k :: self._sides] += shares @ (offset - less.offsets[k] if less else offset)
+        for k, placed in self._placements(encoding).items():
             loadings = self._loadings(k, encoding) - (self._loadings(k, less) if less else 0)
             found[self.model.term_owners[k]] += self._latent_sum(k, placed.codes, loadings, weights)
         return found
 
+    def _placements(self, encoding: Encoding) -> dict[int, Placement]:
+        """By the model's terms. Categories each have a copy of the formula's, as of its offset."""
+        count, each = len(self.measure.encoded.placements), encoding.placements.items()
+        return {j: placed for k, placed in each for j in range(k, len(self.model.terms), count)}
+
     def _loadings(self, k: int, encoding: Encoding) -> Array:
         """Of each row, found once for each line."""
-        placed, codes = encoding.placements[k], np.empty(len(encoding.x), int)
+        placed, codes = self._placements(encoding)[k], np.empty(len(encoding.x), int)
         codes[encoding.lines] = placed.codes
         return self.model.terms[k].loadings(replace(placed, codes=codes))[encoding.lines]
 

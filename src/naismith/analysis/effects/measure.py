@@ -35,15 +35,16 @@ class Measure:
     encoder: Encoder
     encoded: Design  # the study's rows, as the encoder gave them
     back_transform: BackTransform | None
+    is_median: bool
 
     @classmethod
-    def of(cls, model: Model, prepared: PreparedStudy, recipe: Recipe) -> Self:
+    def of(cls, model: Model, prepared: PreparedStudy, recipe: Recipe, is_median: bool) -> Self:
         encoder, undo = prepared.encoders[recipe], None
         if not (model.family.link.scale or model.design.response.outcomes):
             undo = back_transform(
                 prepared.response(recipe), encoder.scope.on(encoder.scope.columns)
             )
-        return cls(model, encoder, prepared.designs[recipe], undo)
+        return cls(model, encoder, prepared.designs[recipe], undo, is_median or bool(undo))
 
     @cached_property
     def places(self) -> Array:
@@ -66,7 +67,12 @@ class Measure:
     @property
     def description(self) -> dict[str, Any]:
         original = self.back_transform and str(self.back_transform.original)
-        return {"median_of": original or "", "exposure": self.exposure}
+        submodels = {
+            side.written.parameter: self.encoder.scope.columns_in(*dict(side.written.readings))
+            for side in self.encoder.sides[1:]
+        }
+        found = {"median_of": original or "", "exposure": self.exposure, "submodels": submodels}
+        return found | {"cases": float(self.weights.sum())}
 
     @cached_property
     def weights(self) -> Array:

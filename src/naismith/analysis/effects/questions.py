@@ -55,6 +55,17 @@ class Question:
         return self.predictor.commonest(MOST_LEVELS)
 
     @property
+    def is_binary(self) -> bool:
+        """Whether it is a number with only two values."""
+        return self.predictor.has_few_values and len(self.values) == 2
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether the formula lets a number's effect bend."""
+        is_number = bool(self.predictor.numbers)
+        return is_number and not (self.predictor.is_straight or self.is_binary)
+
+    @property
     def settings(self) -> int:
         return len(self.conditions) * (len(self.values) + 2 * bool(self.predictor.numbers))
 
@@ -73,7 +84,7 @@ class Question:
         lines += [by for by in others if by.predictor is others[0].predictor][:MOST_LINES]
         if self.predictor.has_few_values:
             return [(by, np.array([*self.values.values()])) for by in lines]
-        count = _CURVED_POINTS if self.predictor.is_transformed else _STRAIGHT_POINTS
+        count = _CURVED_POINTS if self.is_curved else _STRAIGHT_POINTS
         spans = (x[by.predictor.rows_at(by.level)] if by.predictor else x for by in lines)
         return [
             (by, np.unique(np.linspace(np.nanmin(own), np.nanmax(own), count)))
@@ -85,7 +96,7 @@ class Question:
         """Not where all is steps, as in round(x), or a row sits on a jump or on sqrt(x)'s cusp."""
         if not (numbers := self.predictor.numbers) or numbers.gaps.any():
             return False
-        if not self.predictor.is_transformed:
+        if self.predictor.is_straight:
             return True
         rows = self.predictor.telling_rows
         encode = Counterfactuals(self.measure.encoder, [self.name], rows).encode

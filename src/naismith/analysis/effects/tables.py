@@ -23,7 +23,7 @@ _BY = ["by_predictor", "by_level"]
 MEAN_COLUMNS = ["predictor", "level", "by", "outcome", *_ESTIMATE, *_BY]
 EFFECT_COLUMNS = [
     *("predictor", "level", "against", "by", "outcome", *_ESTIMATE, "prob_positive"),
-    *("ratio", "ratio_lower", "ratio_upper", *_BY),
+    *("ratio", "ratio_lower", "ratio_upper", "prob_above_overall", *_BY),
 ]
 CURVE_COLUMNS = [
     *("column", "value", "category", "mean", "lower", "upper", "outcome", *_BY),
@@ -54,8 +54,10 @@ class Effects:
         recipe: Recipe,
         interval: float,
         is_overall: bool = False,
+        is_median: bool = False,
     ) -> None:
-        self._measure = Measure.of(posterior.model, prepared, recipe)
+        """`is_median` averages each row's median response in place of its mean."""
+        self._measure = Measure.of(posterior.model, prepared, recipe, is_median)
         self._draws, self._ends = posterior.run.draws, [(1 - interval) / 2, (1 + interval) / 2]
         self._questions = questions(self._measure, is_overall)
 
@@ -85,7 +87,10 @@ class Effects:
             "predictors": {
                 name: {
                     "is_factor": asked[name].predictor.numbers is None,
+                    "is_binary": asked[name].is_binary,
+                    "is_curved": asked[name].is_curved,
                     "partners": asked[name].predictor.partners,
+                    "varies_by": asked[name].predictor.varies_by,
                     "levels": len(asked[name].predictor.values),
                     "levels_given": len(asked[name].values),
                     "levels_without_mean": len(asked[name].values) - int(overall.get(name, 0)),
@@ -104,6 +109,7 @@ class Effects:
         means: list[_Row] = []
         effects: list[_Row] = []
         for question in self._questions:
+            overall: dict[tuple[str, str], Array] = {}
             for by in question.conditions:
                 labels, found = {"predictor": question.name, **by.labels}, {}
                 for level, value in question.values.items():
@@ -113,7 +119,18 @@ class Effects:
                     continue  # as for a predictor of the spread alone
                 for level, draws in found.items():
                     means += self._rows(labels | {"level": level}, draws)
-                effects += self._effects(averages, question, by, found)
+                for pair, draws, ratios in self._effects(averages, question, by, found):
+                    rows = self._rows(
+                        labels | {"level": pair[0], "against": pair[1]}, draws, ratios
+                    )
+                    above = np.full(len(draws), np.nan)
+                    if not by.predictor:
+                        overall[pair] = draws
+                    elif pair in overall:
+                        above = _share_positive(draws - overall[pair])
+                    effects += (
+                        row | {"prob_above_overall": p} for row, p in zip(rows, above, strict=True)
+                    )
         if not means:
             means += self._rows(
                 {"predictor": "", "level": "", **Condition().labels}, averages.mean({})
@@ -126,20 +143,18 @@ class Effects:
 
     def _effects(
         self, averages: Averages, question: Question, by: Condition, means: dict[str, Array]
-    ) -> Iterator[_Row]:
-        labels = {"predictor": question.name, "level": "", "against": "", **by.labels}
+    ) -> Iterator[tuple[tuple[str, str], Array, Array | None]]:
+        """Each effect's level and baseline, its draws, and those of its ratio."""
         if nudge := question.nudge:
             with suppress(InputError):
-                yield from self._rows(labels, averages.slope(nudge, by.setting))
+                yield ("", ""), averages.slope(nudge, by.setting), None
             return
         pairs = list(combinations(means, 2))
-        for against, level in pairs if len(means) <= MOST_PAIRED else pairs[: len(means) - 1]:
+        is_paired = len(question.values) <= MOST_PAIRED
+        for against, level in pairs if is_paired else pairs[: len(means) - 1]:
             first, second = means[against], means[level]
             has_ratio = self._measure.has_ratios and (first > 0).all() and (second > 0).all()
-            ratios = second / first if has_ratio else None
-            yield from self._rows(
-                labels | {"level": level, "against": against}, second - first, ratios
-            )
+            yield (level, against), second - first, second / first if has_ratio else None
 
     def _curve(
         self, averages: Averages, question: Question, by: Condition, values: Array
@@ -153,11 +168,12 @@ class Effects:
             return
         for k, value in enumerate(found):
             labels = {"column": question.name, "value": value, "category": "", **by.labels}
-            rises, changes = heights[k] - heights[max(k - 1, 0)], heights[k] - heights[0]
+            rises = _share_positive(heights[k] - heights[max(k - 1, 0)])
+            changes = heights[k] - heights[0]
             each = zip(self._rows(labels, heights[k]), rises, self._rows({}, changes), strict=True)
             for row, rise, change in each:
                 yield row | {
-                    "prob_rising": (1 + np.sign(rise).mean()) / 2,  # since the last value
+                    "prob_rising": rise,  # since the last value
                     "change": change["mean"],  # since the first
                     **{f"change_{end}": change[end] for end in ("lower", "upper")},
                 }
@@ -179,6 +195,11 @@ class Effects:
         count = int(np.clip(work / len(measure.weights), _LEAST_DRAWS, _MOST_DRAWS))
         draws = evenly(self._draws, 5 * _MOST_DRAWS if measure.is_linear else count)
         return Averages(measure, draws, max(_LEAST_ROWS, round(work / count) + 1), anchors)
+
+
+def _share_positive(draws: Array) -> Array:
+    """For each outcome. An exact zero counts as half."""
+    return (1 + np.sign(draws).mean(axis=1)) / 2
 
 
 def _are_equal(draws: list[Array]) -> bool:
