@@ -163,7 +163,10 @@ def _within(answers: Answers, rows: pd.DataFrame, is_named: bool) -> str:
         values = f"runs from {at(low)} to {at(high)}"
     if rows["prob_above_overall"].isna().all():
         return f"{subject}, by {partner}, {values}."
-    if not ((rows["prob_above_overall"] - 0.5).abs() > view.interval / 2).any():
+    # Each level is a test of its own, but the quartiles of a number all test one thing.
+    is_factor = answers.predictors.get(first["by_predictor"], {}).get("is_factor")
+    tail = (1 - view.interval) / 2 / (len(rows) if is_factor and len(rows) > 2 else 1)
+    if rows["prob_above_overall"].between(tail, 1 - tail).all():
         return f"{subject} does not clearly depend on {partner}: it {values}."
     weak, strong = sorted((low, high), key=lambda row: abs(row["mean"]))
     pattern = f"depends on {partner}"

@@ -1,0 +1,91 @@
+"""What is said of data whose pattern is known, and the figure that goes with it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import naismith
+
+pytestmark = pytest.mark.filterwarnings("ignore::naismith.Caution")
+RNG = np.random.default_rng(0)
+D = pd.DataFrame({"x": RNG.uniform(0, 10, 180), "arm": list("abc") * 60, "sex": list("fm") * 90})
+IS_MALE, NOISE = D.sex == "m", pd.Series(RNG.normal(size=180))
+NOISE -= NOISE.groupby([D.arm, D.sex]).transform("mean")  # so that each cell's mean is as stated
+
+
+def told(right, signal, frame=D):
+    frame = frame.assign(y=signal + NOISE)
+    fit = naismith.fit(f"y ~ {right}", frame, family="normal", target_ess=1000, seed=1)
+    text = " ".join(fit.findings())
+    assert not re.search(r"\[T\.|\bnan\b", text)
+    return text, fit.plot()
+
+
+@pytest.mark.parametrize(
+    ("by_arm", "words"),
+    [
+        ((4, 0, -4), "reverses with arm"),
+        ((6, 6, 0), "all but vanishes where arm is c"),
+        ((3, 6, 9), "depends on arm"),
+        ((3, 3, 3), "does not clearly depend on arm"),
+    ],
+)
+def test_an_interaction_is_named_for_its_pattern_and_drawn_as_lines(by_arm, words):
+    text, figure = told("sex * arm", IS_MALE * np.resize(by_arm, 180))
+    assert f"The difference {words}" in text
+    (panel,) = figure.axes
+    assert panel.get_legend_handles_labels()[1] == ["f", "m"]
+
+
+def test_the_one_clear_difference_need_not_be_from_the_baseline():
+    text, _ = told(
+        "arm", np.resize([0, -0.3, 0.3], 180)
+    )
+    assert re.search(r"It is 0\.(59|60|61) higher .* for c than for b\. No other difference", text)
+
+
+def test_a_curve_is_told_by_its_turn():
+    text, _ = told("s(x)", (D.x - 4) ** 2 - 20)
+    depth, place = re.search(r"falls to −([\d.]+) \(.*?\) at ([\d.]+) and rises", text).groups()
+    assert float(depth) == pytest.approx(20, abs=0.6) and float(place) == pytest.approx(4, abs=0.4)
+
+
+def test_many_predictors_are_all_named_and_all_in_one_forest():
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(180, 15))).add_prefix("v")
+    text, figure = told(".", frame.v3 - frame.v12, frame)
+    assert re.search(r"rises with [^;]*v3[^;]*; it falls with [^;]*v12", text)
+    assert set(re.findall(r"v\d+", text)) >= set(frame)
+    assert [label.get_text().split(",")[0] for label in figure.axes[0].get_yticklabels()] == [
+        *frame
+    ]
+
+
+def test_a_random_slope_is_also_given_for_groups_in_general():
+    frame = D.assign(g=np.arange(180) % 6)
+    text, _ = told("x + (x | g)", D.x * frame.g, frame)
+    own, general = (
+        np.ptp(np.array(re.search(pattern, text).groups(), float))
+        for pattern in (
+            r"interval ([\d.]+) to ([\d.]+)\)",
+            r"in general.*?\(−?([\d.]+) to ([\d.]+)",
+        )
+    )
+    assert general > 10 * own
+
+
+def test_a_meta_analysis_has_its_prediction_interval_and_forest():
+    """With the spread fixed and a flat prior, a new study's value is Normal."""
+    frame = pd.DataFrame({"study": list("ABCDE"), "y": [1, 4, 2, 6, 3.0], "s": [1, 2, 1, 3, 1.0]})
+    priors = {"intercept": "normal(0, 1000)", "sd(study)": 2}
+    fit = naismith.fit("y | se(s) ~ 1 + (1 | study)", frame, family="normal", priors=priors)
+    weights = 1 / (frame.s**2 + 4)
+    known = stats.norm.interval(
+        0.95, np.average(frame.y, weights=weights), (1 / weights.sum() + 4) ** 0.5
+    )
+    ends = re.search(r"prediction interval of (\S+) to (\S+)\.", " ".join(fit.findings())).groups()
+    assert [float(end.replace("−", "-")) for end in ends] == pytest.approx(known, abs=0.2)
+    names = [label.get_text() for label in fit.plot().axes[0].get_yticklabels()]
+    assert names == [*"ACEBD", "Pooled", "A new study"]
