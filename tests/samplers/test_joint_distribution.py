@@ -6,19 +6,33 @@ and no worse than before. Standing still keeps it too, so each parameter must al
 """
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from scipy import stats
 from support.models import build, line
 
+from naismith.approximation import cubic
 from naismith.approximation.basis import Basis
+from naismith.approximation.chart import Chart
 from naismith.approximation.mixture import Component, Mixture
+from naismith.approximation.newton import Mode
 from naismith.samplers import polya_gamma
+from naismith.samplers.crossed import Crossed
 from naismith.samplers.exact import Exact
+from naismith.samplers.field.field import Field
+from naismith.samplers.field.hamiltonian import FieldApproximation, Hamiltonian
+from naismith.samplers.field.marginal import FieldMarginal
+from naismith.samplers.field.pseudo_observations import at_mode
+from naismith.samplers.field.scale_mixture import ScaleMixture
+from naismith.samplers.field.starts import starting_states
+from naismith.samplers.field.whitened import WhitenedField
 from naismith.samplers.gibbs import Gibbs
 from naismith.samplers.independence import Independence
 from naismith.samplers.metropolis import Metropolis
+from naismith.samplers.nuts import Nuts, Preconditioned
+from naismith.samplers.squeeze import Squeezed
 
 REPLICATES, STEPS, LEVEL = 600, 25, 1e-3
 LEAST_TRAVEL = 0.05  # in quantiles of the prior; a fresh draw from it would travel a third
@@ -27,26 +41,28 @@ CONJUGATE = NORMALS | {"omega": "gamma(3, 3)"}
 ODD = {"intercept": "student_t(4, 0, 1)", "slopes": "half_normal(1)", "sigma": "lognormal(0, 0.5)"}
 
 
-def least_p_value(family, priors, make):
-    frame = line(5).assign(y=[0, 1, 1, 0, 1])
-    formula = "prop(y, 4) ~ x" if family == "binomial" else "y ~ x"
+def least_p_value(family, priors, make, formula="y ~ x", replicates=REPLICATES, steps=STEPS):
+    """A sampler that holds latent values forgets them at its start, so it must also converge."""
+    frame = line(5).assign(y=[0, 1, 1, 0, 1], g=list("aabbc"), h=list("pqpqq"), t=range(5))
+    formula = formula.replace("y", "prop(y, 4)") if family == "binomial" else formula
     model, rng = build(formula, frame, family=family, priors=priors)[0], np.random.default_rng(7)
-    starts, ends, gains = model.prior_draws(REPLICATES, rng), [], []
+    starts, ends, gains, size = model.prior_draws(replicates, rng), [], [], len(model.parameters)
     for start in starts[:, None]:
         y = model.family.simulate(rng, *model.at(start))[0]
-        twin, states = (
-            replace(model, design=model.design.with_values(y)),
-            np.empty((STEPS, start.size)),
-        )
+        twin, states = replace(model, design=model.design.with_values(y)), np.empty((steps, size))
         sampler = make(twin)
-        sampler.draw(sampler.start(twin.unconstrain(start, rng)[0], 0, rng), states, rng)
-        ends.append(states[-1])
-        gains.append(np.diff(twin.log_likelihood(np.vstack([start, states[-1:]])))[0])
-    travel = stats.rankdata(np.vstack([starts, ends]), axis=0).reshape(2, REPLICATES, -1)
-    if np.abs(travel[1] - travel[0]).mean(axis=0)[model.free].min() < LEAST_TRAVEL * 2 * REPLICATES:
+        point = getattr(sampler, "space", getattr(sampler, "target", twin)).unconstrain(
+            start[:, :size], rng
+        )
+        sampler.draw(position := sampler.start(point[0], 0, rng), states, rng)
+        ends.append(sampler.draws(position, states, steps, rng)[-1] if model.terms else states[-1])
+        gains.append(np.diff(twin.log_likelihood(np.vstack([start, ends[-1]])))[0])
+    moving = [*model.free, *range(size, model.width)]
+    travel = stats.rankdata(np.vstack([starts, ends]), axis=0).reshape(2, replicates, -1)
+    if np.abs(travel[1] - travel[0]).mean(axis=0)[moving].min() < LEAST_TRAVEL * 2 * replicates:
         return 0.0
-    fresh = model.prior_draws(20 * REPLICATES, rng)
-    tests = [stats.ks_2samp(np.array(ends)[:, j], fresh[:, j]) for j in model.free]
+    fresh = model.prior_draws(20 * replicates, rng)
+    tests = [stats.ks_2samp(np.array(ends)[:, j], fresh[:, j]) for j in moving]
     return min(test.pvalue for test in [*tests, stats.wilcoxon(gains)])
 
 
@@ -66,9 +82,51 @@ def metropolis(model):
     return Metropolis(model, 0.5 * np.eye(len(model.free)))
 
 
+def rough(target, kind=Mixture):
+    size = len(target.free)
+    return kind([Component(np.zeros(size), 0.8 * np.eye(size), 4)], np.ones(1))
+
+
 def independence(model, kind=Mixture):
+    return Independence(model, rough(model, kind))
+
+
+def squeezed(model):
+    """With so few rows the cubic's bounds are loose, which tries them all the harder."""
+    mode = Mode(np.zeros(2), 0.2 * np.eye(2), 0)
+    with patch.multiple(cubic, _LEAST_ROWS=0, _MOST_EXACT_SHARE=1, _MOST_SLACK=np.inf):
+        return Squeezed(model, rough(model), cubic.Cubic.about(model, mode))
+
+
+def collapsed(model):
+    return Independence(target := FieldMarginal(model, Basis.of(model)), rough(target))
+
+
+def crossed(model):
+    return Crossed(model, Basis.of(model), STEPS)
+
+
+def approximation(model):
+    field = Field(model, Basis.of(model))
+    return FieldApproximation(field, at_mode(field, starting_states(model)[0]))
+
+
+def hamiltonian(model):
+    return Hamiltonian(own := approximation(model), rough(own), STEPS)
+
+
+def scale_mixture(model):
+    return ScaleMixture(own := approximation(model), rough(own), STEPS)
+
+
+def nuts(model):
     size = len(model.free)
-    return Independence(model, kind([Component(np.zeros(size), 0.8 * np.eye(size), 4)], np.ones(1)))
+    return Nuts(Preconditioned(model, Chart.linear(np.zeros(size), 0.6 * np.eye(size))))
+
+
+def whitened_nuts(model):
+    pilot = model.prior_draws(200, np.random.default_rng(0))[:, : len(model.parameters)]
+    return Nuts(WhitenedField(approximation(model), pilot), STEPS)
 
 
 @pytest.mark.parametrize(
@@ -87,10 +145,31 @@ def independence(model, kind=Mixture):
         ("negative_binomial", NORMALS, metropolis),
         ("cauchy", CONJUGATE, independence),
         ("poisson", {"rate": "gamma(3, 2)", "slopes": "normal(0, 1)"}, independence),
+        ("bernoulli", NORMALS, squeezed),
     ],
 )
 def test_the_sampler_keeps_the_joint_distribution(family, priors, make):
     assert least_p_value(family, priors, make) > LEVEL
+
+
+GROUPS = {"sd(g)": "lognormal(0, 0.5)"}
+CROSSED = "y ~ x + (1 | g) + (0 + z | h)", GROUPS | {"sd(z | h)": "half_normal(1)"}
+SERIES = "y ~ x + ar1(t)", {"ar1.sd": "half_normal(1)", "nu": "gamma(4, 1)"}
+
+
+@pytest.mark.parametrize(
+    ("family", "formula", "priors", "make", "replicates", "steps"),
+    [
+        ("normal", CROSSED[0], CONJUGATE | CROSSED[1], collapsed, 300, STEPS),
+        ("normal", CROSSED[0], CONJUGATE | CROSSED[1], crossed, 600, STEPS),
+        ("poisson", "y ~ x + (1 | g)", NORMALS | GROUPS, hamiltonian, 300, STEPS),
+        ("student_t", SERIES[0], ODD | SERIES[1], scale_mixture, 300, STEPS),
+        ("student_t", "y ~ x", ODD, nuts, 300, 4),
+        ("normal", "y ~ x + (1 | g)", ODD | GROUPS, whitened_nuts, 200, 10),
+    ],
+)
+def test_so_do_those_for_latent_terms_and_nuts(family, formula, priors, make, replicates, steps):
+    assert least_p_value(family, priors, make, formula, replicates, steps) > LEVEL
 
 
 def with_a_wrong_scale(model):

@@ -137,7 +137,7 @@ def over_precisions(posterior: Posterior, aim: float) -> tuple[float, float]:
             cell = np.searchsorted(_CELLS[1:-1], special.gammainc(half, half * z))
         odds = np.log(widths[cell] / chances[np.arange(len(cell)), cell]).sum()
         return (
-            sampler.weigh(point, z, rng, draw).log_weight
+            sampler.log_joint(point, z, rng, draw)
             + odds
             - sampler.proposal.log_density(point[None])[0]
         )

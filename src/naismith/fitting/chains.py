@@ -60,17 +60,17 @@ def run_chains(
     model, chains = approximations.model, range(settings.chains)
     seeds = [subseed(approximations.seed, name, chain) for chain in chains]
     rngs = [stream(seed) for seed in seeds]
-    warmup = sampler.default_warmup if settings.warmup is None else settings.warmup
+    is_default = settings.warmup is None or not sampler.default_warmup
+    warmup = sampler.default_warmup if is_default else settings.warmup or 0
     affordable = max(
         _PATIENCE, sampler.most_draws_for_each * settings.required_ess // settings.chains
     )
     limit = settings.draws or min(settings.max_draws, storable_draws(model, settings), affordable)
 
-    if sampler.needs_start:
-        starts = [approximations.start(chain, rngs[chain]) for chain in chains]
-        positions = in_parallel(lambda c: sampler.start(starts[c], warmup, rngs[c]), chains)
-    else:
-        positions, warmup = [None] * settings.chains, 0
+    starts = [
+        approximations.start(c, rngs[c]) if sampler.needs_start else np.empty(0) for c in chains
+    ]
+    positions = in_parallel(lambda c: sampler.start(starts[c], warmup, rngs[c]), chains)
 
     def extended(states: Array, length: int) -> Array:
         longer = np.empty((settings.chains, length, len(model.parameters)))

@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from naismith.approximation.chart import Chart
 from naismith.approximation.cubic import Cubic
 from naismith.fitting.approximations import Approximations
 from naismith.model.model import Model
 from naismith.model.randomness import stream
 from naismith.samplers.base import Sampler
+from naismith.samplers.crossed import Crossed, is_crossed
 from naismith.samplers.exact import is_conjugate
 from naismith.samplers.field.kriging import Kriging
 from naismith.samplers.field.marginal import is_collapsible
-from naismith.samplers.field.scale_mixture import ScaleMixture, is_saturated
+from naismith.samplers.field.scale_mixture import ScaleMixture, is_saturated, iteration_work
 from naismith.samplers.field.whitened import WhitenedField
 from naismith.samplers.gibbs import Gibbs
 from naismith.samplers.independence import Independence
@@ -24,8 +28,9 @@ from naismith.samplers.metropolis import Metropolis
 from naismith.samplers.nuts import Density, Nuts, Preconditioned
 from naismith.samplers.squeeze import Squeezed
 
-_NUTS_ACCEPTANCES = 0.85, 0.99  # the second takes shorter steps, against divergences
-_PILOT_DRAWS = 300
+_NUTS_ACCEPTANCES = 0.85, 0.97  # the second takes shorter steps, against divergences
+_PILOT_DRAWS = 2000
+_CHART_DRAWS = 20  # effective ones, for each coordinate
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,17 @@ def _polya_gamma(found: Approximations, most_kept: int) -> Iterator[Sampler]:
     yield PolyaGamma(found.model, found.basis)
 
 
+def _crossed(found: Approximations, most_kept: int) -> Iterator[Sampler]:
+    yield Crossed(found.model, found.basis, most_kept)
+
+
+def _fills_in(found: Approximations) -> bool:
+    """Whether a factorisation costs more than several iterations of the collapsed Gibbs sampler."""
+    model, p = found.model, len(found.model.coefficients)
+    levels = sum(term.size for term in model.terms)
+    return found.field.work > 10 * (10 * len(model.x) * len(model.terms) + levels * (200 + p**2))
+
+
 def _hamiltonian(found: Approximations, most_kept: int) -> Iterator[Sampler]:
     yield found.tuned.sampler(most_kept)
 
@@ -88,8 +104,7 @@ def _scale_mixture(found: Approximations, most_kept: int) -> Iterator[Sampler]:
 
 
 def _scale_mixture_work(found: Approximations) -> float:
-    n, p = found.model.x.shape
-    return 10 * (2 * found.field.work + 5e6 + n * (1e4 + 3 * p**2))
+    return 10 * (iteration_work(found.field) + 3e5)
 
 
 def _metropolis(found: Approximations, most_kept: int) -> Iterator[Sampler]:
@@ -97,15 +112,23 @@ def _metropolis(found: Approximations, most_kept: int) -> Iterator[Sampler]:
 
 
 def _nuts(found: Approximations, most_kept: int) -> Iterator[Sampler]:
-    density: Density
-    if found.target is found.model or isinstance(found.target, Kriging):
-        density = Preconditioned(found.searched, found.modes[0])
-    else:
-        rng, sampler = stream(found.seed, "nuts pilot"), found.tuned.sampler()
-        start = sampler.start(found.tuned.centre.point, sampler.default_warmup, rng)
-        density = WhitenedField(found.tuned, sampler.run(start.state, _PILOT_DRAWS, rng).states)
+    density = _nuts_density(found)
     for acceptance in _NUTS_ACCEPTANCES:
         yield Nuts(density, most_kept, acceptance)
+
+
+def _nuts_density(found: Approximations) -> Density:
+    """Coordinates for NUTS are fitted to the draws of a pilot, if it has enough that count."""
+    if target := found.target:
+        pilot, mode = found.pilot, found.modes[0]
+        if pilot.efficiency * len(pilot.points) > _CHART_DRAWS * (2 + len(mode.point)):
+            return Preconditioned(target, Chart.fitted(pilot.points, pilot.weights))
+        return Preconditioned(target, Chart.linear(mode.point, mode.factor))
+    sampler: Sampler = found.scale_mixture if is_saturated(found.model) else found.tuned.sampler()
+    rng = stream(found.seed, "nuts pilot")
+    states = np.empty((_PILOT_DRAWS, len(found.model.parameters)))
+    sampler.draw(sampler.start(found.tuned.centre.point, sampler.default_warmup, rng), states, rng)
+    return WhitenedField(found.tuned.approximation, states)
 
 
 def _never(found: Approximations) -> bool:
@@ -119,6 +142,14 @@ ENGINES = (
         _exact,
         draw_work=lambda found: 1000 + len(found.model.coefficients) ** 2,
         evidence="conjugate",
+    ),
+    Engine(
+        None,
+        is_crossed,
+        _crossed,
+        is_automatic=_fills_in,
+        draw_work=_independence_work,  # the analyses still factorise
+        leave_one_out="cavities",
     ),
     Engine(
         None, is_collapsible, _independence, draw_work=_independence_work, leave_one_out="cavities"

@@ -12,9 +12,9 @@ class Sampler(ABC):
     """Holds what chains share and is never changed by them, so chains can run on threads."""
 
     method: str
-    default_warmup = 0
+    default_warmup = 0  # none where draws are independent
     most_draws_for_each = 10**6  # effective draw, before it is given up
-    needs_start = True  # False where draws are independent
+    needs_start = True  # False where it has no use for a point near a mode
 
     @abstractmethod
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Any:

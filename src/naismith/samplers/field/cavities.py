@@ -78,7 +78,7 @@ def _moments(field: Field, pseudo: PseudoObservations, hyper: Array) -> tuple[Ar
     inverse = selected_inverse(field.pattern, given.factor)
     variance = sum(
         (2 - (a == b)) * z.loadings[a] * z.loadings[b] * inverse[at]
-        for (a, b), at in field.pair_positions.items()
+        for (a, b), at in zip(field.positions.pairs, field.positions.sparse, strict=True)
     )
     for normal in given.normals:
         lost = normal.copy()

@@ -55,6 +55,12 @@ class Conditional(NamedTuple):
     covariance: Array
 
 
+@inlined
+def with_data(system: System, precision: Array, natural_mean: Array) -> System:
+    """The same prior under other pseudo-observations. Compiled code has no `_replace`."""
+    return System(system.pattern, precision, natural_mean, *system[3:])
+
+
 @compiled
 def workspace(system: System) -> Conditional:
     size = len(system.data_natural_mean)
@@ -70,15 +76,29 @@ def workspace(system: System) -> Conditional:
 @compiled
 def condition(system: System, setting: Array, out: Conditional) -> float:
     """Fill `out`. Returns the part of the log integral over the field that needs a factor."""
-    factor, shift, normals = out.factor, out.shift, out.normals
-    for i in range(len(factor)):
-        factor[i] = setting[0] * system.data_precision[i]
+    for i in range(len(out.factor)):
+        out.factor[i] = setting[0] * system.data_precision[i]
+    for i in range(len(out.shift)):
+        out.shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
+    log_mass = add_prior(system, setting, out.factor, out.covariance)
+    log_mass += factorise_conditional(system, out)
+    return log_mass if math.isfinite(log_mass) else -np.inf
+
+
+@compiled
+def add_prior(system: System, setting: Array, values: Array, covariance: Array) -> float:
+    """Add the prior's precision to `values`. Returns half the log determinant of any Gaussian
+    process's, which is worked out in `covariance`."""
     for k in range(len(system.entries)):
-        factor[system.positions[k]] += setting[system.parts[k]] * system.entries[k]
-    log_mass = _add_process(system, setting, out) if len(system.distances) else 0.0
-    log_mass -= factorise(system.pattern, factor, out.work)
-    for i in range(len(shift)):
-        shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
+        values[system.positions[k]] += setting[system.parts[k]] * system.entries[k]
+    return _add_process(system, setting, values, covariance) if len(covariance) else 0.0
+
+
+@compiled
+def factorise_conditional(system: System, out: Conditional) -> float:
+    """Finish `out`, which holds a precision and a natural mean. Returns their log integral."""
+    factor, shift, normals = out.factor, out.shift, out.normals
+    log_mass = -factorise(system.pattern, factor, out.work)
     solve_forward(system.pattern, factor, shift)
     for k in range(len(normals)):
         normal = normals[k]
@@ -91,13 +111,12 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
             normal[i] /= length
         log_mass -= math.log(length)
     project(normals, shift)
-    log_mass += 0.5 * dot(shift, shift)
-    return log_mass if math.isfinite(log_mass) else -np.inf
+    return log_mass + 0.5 * dot(shift, shift)
 
 
 @compiled
-def _add_process(system: System, setting: Array, out: Conditional) -> float:
-    covariance, tail = out.covariance, tail_of(system.pattern, out.factor)
+def _add_process(system: System, setting: Array, values: Array, covariance: Array) -> float:
+    tail = tail_of(system.pattern, values)
     at = system.first_hyper + system.process_sd
     sd, range_ = setting[at], setting[at + 1]
     fill_triangle(system.kernel, system.distances, range_, sd**2, covariance)
@@ -113,6 +132,13 @@ def _add_process(system: System, setting: Array, out: Conditional) -> float:
         for i in range(np.uint64(j), np.uint64(len(covariance))):
             row[i] += covariance[j, i]
     return log_determinant
+
+
+@compiled
+def copy_into(source: Array, target: Array) -> None:
+    """Slice assignment would take seconds to compile."""
+    for i in range(len(source)):
+        target[i] = source[i]
 
 
 @inlined

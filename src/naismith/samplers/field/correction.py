@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.linalg.cholesky import solve_forward
+from naismith.linalg.cholesky import solve_back, solve_forward
 from naismith.model import densities
 from naismith.numerics.compiled import compiled, inlined
 from naismith.samplers.field.conditional import (
@@ -21,6 +21,7 @@ from naismith.samplers.field.conditional import (
     condition,
     dot,
     project,
+    with_data,
     workspace,
 )
 
@@ -71,17 +72,25 @@ def _odd_coefficient(priors: OddPriors, j: int, x: Array) -> float:
 def log_correction(
     log_likelihood: Any, system: System, rest: Correction, setting: Array, x: Array, eta: Array
 ) -> float:
-    pseudo, priors = 0.0, rest.priors
+    pseudo = 0.0
     for i in range(len(eta)):
         change = eta[i] - rest.offsets[i]
         pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
     found = log_likelihood(rest.data, eta, setting[system.first_hyper :]) - setting[0] * pseudo
+    found += odd_log_ratio(rest.priors, x)
+    return found if math.isfinite(found) else -np.inf
+
+
+@compiled
+def odd_log_ratio(priors: OddPriors, x: Array) -> float:
+    """Of those priors to their Gaussian stand-ins, at the field x."""
+    found = 0.0
     for j in range(len(priors.table)):
         w = _odd_coefficient(priors, j, x)
         is_rate = priors.table[j, densities.POWER] == densities.LOGARITHM
         found += densities.log_prior(priors.table, j, math.exp(w) if is_rate else w) + is_rate * w
         found += 0.5 * ((w - priors.means[j]) * priors.inverse_sds[j]) ** 2
-    return found if math.isfinite(found) else -np.inf
+    return found
 
 
 @compiled
@@ -138,25 +147,74 @@ def log_ratios(
     return found
 
 
+class Outside(NamedTuple):
+    """What a unit of each coefficient that is held outside the field adds to the linear
+    predictors, and takes from the field's natural mean."""
+
+    effects: Array
+    natural_means: Array
+
+
+@inlined
+def _shifted(values: Array, lines: Array, amounts: Array) -> Array:
+    found = values.copy()
+    for j in range(len(amounts)):
+        for i in range(len(found)):
+            found[i] += amounts[j] * lines[j, i]
+    return found
+
+
+@inlined
+def _system_given(system: System, outside: Outside, changes: Array) -> System:
+    mean = _shifted(system.data_natural_mean, outside.natural_means, -changes)
+    return with_data(system, system.data_precision, mean)
+
+
 @compiled
-def log_ratios_and_force(
+def fields_at(
+    system: System, outside: Outside, settings: Array, changes: Array, xis: Array
+) -> Array:
+    """The field at each row of settings, of changes to the outside coefficients, and of ξ."""
+    given, fields = workspace(system), np.empty(xis.shape)
+    for k in range(len(settings)):
+        condition(_system_given(system, outside, changes[k]), settings[k], given)
+        colour(system.pattern, given, xis[k], fields[k], 0)
+    return fields
+
+
+@compiled
+def log_ratios_and_gradients(
     log_likelihood: Any,
     gradient: Any,
     system: System,
     rest: Correction,
+    outside: Outside,
     settings: Array,
+    changes: Array,
     xi: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Each setting's log ratio at ξ. Then, at the last one: the field, the log correction's
-    gradient in ξ, and the log-likelihood's in the linear predictors."""
+) -> tuple[Array, Array, Array]:
+    """Each setting's log ratio at ξ, with the outside coefficients changed. Then, at the last
+    setting, the gradient of that ratio less |ξ|² / 2: in ξ, and in those coefficients."""
+    system, offsets = _system_given(system, outside, changes), rest.offsets
+    moved = _shifted(offsets, outside.effects, changes)
+    natural_mean = rest.natural_mean - rest.precision * (moved - offsets)
+    rest = Correction(rest.data, moved, rest.design, rest.precision, natural_mean, rest.priors)
     given, found = workspace(system), np.empty(len(settings))
-    x, force = np.empty(len(xi)), np.empty(len(xi))
-    eta, slopes = np.empty(len(rest.offsets)), np.empty(len(rest.offsets))
+    x, force, in_changes = np.empty(len(xi)), np.empty(len(xi)), np.empty(len(changes))
+    eta, slopes = np.empty(len(offsets)), np.empty(len(offsets))
     for k in range(len(settings)):
         found[k] = condition(system, settings[k], given)
         colour(system.pattern, given, xi, x, 0)
         predict(rest, x, eta)
         found[k] += log_correction(log_likelihood, system, rest, settings[k], x, eta)
     fill_force(gradient, system, rest, settings[-1], given, x, eta, slopes, force)
-    gradient(rest.data, eta, settings[-1, system.first_hyper :], slopes)
-    return found, x, force, slopes
+    for i in range(len(xi)):
+        x[i] = force[i] = force[i] - xi[i]
+    if len(changes):  # a coefficient moves the predictors itself, and through the field's mean
+        gradient(rest.data, eta, settings[-1, system.first_hyper :], slopes)
+        project(given.normals, x)
+        solve_back(system.pattern, given.factor, x, 0)
+        for j in range(len(changes)):
+            through = settings[-1, 0] * dot(outside.natural_means[j], x)
+            in_changes[j] = dot(outside.effects[j], slopes) - through
+    return found, force, in_changes

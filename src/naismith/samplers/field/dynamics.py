@@ -11,7 +11,7 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.numerics.compiled import compiled
-from naismith.samplers.field.conditional import System, colour, condition, dot, workspace
+from naismith.samplers.field.conditional import System, colour, condition, copy_into, dot, workspace
 from naismith.samplers.field.correction import Correction, fill_force, log_correction, predict
 
 TARGET_ACCEPTANCE = 0.8
@@ -109,18 +109,11 @@ def iterate(
         if adapt:
             change = math.exp((accepted - TARGET_ACCEPTANCE) / (1 + draw / 10) ** 0.6)
             step_size = min(max(step_size * change, _LEAST_STEP), _MOST_STEP)
-        _copy(x[size - p :], trace.coefficients[draw])
-        _copy(setting, trace.settings[draw])
+        copy_into(x[size - p :], trace.coefficients[draw])
+        copy_into(setting, trace.settings[draw])
         trace.log_ratios[draw] = log_weight + mass + correction
         if (draw + 1) * len(trace.kept_fields) >= (stored + 1) * len(trace.log_ratios):
-            _copy(x, trace.kept_fields[stored])
-            _copy(setting, trace.kept_settings[stored])
+            copy_into(x, trace.kept_fields[stored])
+            copy_into(setting, trace.kept_settings[stored])
             stored += 1
     return ChainState(setting, xi, log_weight, step_size)
-
-
-@compiled
-def _copy(source: Array, target: Array) -> None:
-    """Slice assignment would take seconds to compile."""
-    for i in range(len(source)):
-        target[i] = source[i]

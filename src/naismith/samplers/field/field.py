@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from naismith.approximation.basis import Basis
-from naismith.arrays import Array, blocks
+from naismith.arrays import Array
 from naismith.linalg.sparsity import analyse
 from naismith.model.model import Model
 from naismith.model.terms.process import GaussianProcess
 from naismith.numerics.elementary import LOG_ROOT_2PI
+from naismith.samplers.field.assembly import Positions, assemble
 from naismith.samplers.field.conditional import FieldDesign, System
 
 
@@ -61,22 +62,9 @@ class Field:
 
     def system(self, pseudo: PseudoObservations) -> System:
         """Adds Zᵀ diag(precision) Z to the prior's precision, and Zᵀ natural_mean to its mean."""
-        size, length, z = self.pattern.size, self.pattern.length, self.design
-        values, mean, first = np.zeros(length), np.zeros(size), size - len(z.dense)
-        weighted = z.loadings * pseudo.precision[z.owners]
-        for (a, b), positions in self.pair_positions.items():
-            values += np.bincount(positions, weighted[a] * z.loadings[b], length)
-        for a, (variables, owner) in enumerate(zip(z.variables, z.owners, strict=True)):
-            mean += np.bincount(variables, z.loadings[a] * pseudo.natural_mean[owner], size)
-            for j in np.flatnonzero(z.dense_owners == owner):
-                values[self._cross[:, j]] += np.bincount(variables, weighted[a] * z.dense[j], first)
-        gram = np.zeros((len(z.dense),) * 2)
-        for rows in blocks(self.offsets.shape[1], len(gram)):
-            dense = z.dense[:, rows]
-            gram += (dense * pseudo.precision[:, rows][z.dense_owners]) @ dense.T
-        gram *= z.dense_owners[:, None] == z.dense_owners
-        values[self._corner] += gram[self._lower]
-        mean[first:] = (z.dense @ pseudo.natural_mean.T)[np.arange(len(gram)), z.dense_owners]
+        values, mean = np.empty(self.pattern.length), np.empty(self.pattern.size)
+        arrays = map(np.ascontiguousarray, (pseudo.precision, pseudo.natural_mean))
+        assemble(self.design, self.positions, *arrays, values, mean)
         return self._prior._replace(data_precision=values, data_natural_mean=mean)
 
     def settings(self, hyper: Array) -> tuple[Array, Array]:
@@ -151,10 +139,14 @@ class Field:
             *(np.ascontiguousarray(np.vstack(dense)), np.array(dense_owners, int)),
         )
         positions, last = self.pattern.positions, np.arange(first, size)
-        self.pair_positions = {(a, b): positions(placed[a], placed[b]) for a, b in shared}
-        self._cross = positions(np.arange(first)[:, None], last)
-        self._lower = np.tril_indices(len(last))
-        self._corner = positions(*(last[side] for side in self._lower))
+        self.positions = Positions(
+            np.array(shared, int).reshape(-1, 2),
+            np.array([positions(placed[a], placed[b]) for a, b in shared], np.uint32).reshape(
+                -1, n
+            ),
+            positions(np.arange(first)[:, None], last).astype(np.uint32),
+            positions(last[:, None], last).astype(np.uint32),
+        )
 
     def _prior_system(self) -> System:
         model, basis, pattern, process = self.model, self.basis, self.pattern, self._process

@@ -9,24 +9,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from naismith.approximation.basis import gaussian_priors
 from naismith.approximation.mixture import Mixture
-from naismith.arrays import Array, evenly
-from naismith.model import densities
+from naismith.arrays import Array, blocks, evenly
 from naismith.model.model import Model
 from naismith.numerics.compiled import compiled
 from naismith.numerics.elementary import LOG_ROOT_2PI
 from naismith.samplers.base import Sampler
 from naismith.samplers.conditionals import slice_tail
-from naismith.samplers.field.conditional import integrate
-from naismith.samplers.field.field import PseudoObservations
+from naismith.samplers.field.correction import odd_log_ratio
+from naismith.samplers.field.field import Field
 from naismith.samplers.field.hamiltonian import FieldApproximation
-from naismith.samplers.field.marginal import MOST_SQUARES
+from naismith.samplers.field.precisions import Rows, draw_given, iterate
 from naismith.samplers.field.tuning import Tuned, fitted_mixture
 
 _PILOT_WORK = 1e10
+_RUN_WORK, _LEAST_RUN, _MOST_RUN = 4e6, 4, 20  # a run is long enough to repay its set-up
 
 
 def is_saturated(model: Model) -> bool:
@@ -39,139 +37,139 @@ def is_saturated(model: Model) -> bool:
 
 @dataclass
 class Position:
-    point: Array
-    z: Array
-    draw: Array
-    log_weight: float
-    kept: Array | None = None
+    point: Array  # of the hyperparameters
+    field: Array
+    errors: Array  # in units of their scale
+    kept: Array  # whole draws, from all of the chain so far
 
 
 class ScaleMixture(Sampler):
+    """Iterations come in compiled runs. Before each, ν is drawn with z integrated out. The run's
+    first offer is a local move, and the rest are independent of the chain."""
+
     method = "scale_mixture"
     default_warmup = 200
 
     def __init__(self, space: FieldApproximation, mixture: Mixture, most_kept: int = 0) -> None:
         """`space` lends its field and its coordinates; its pseudo-observations are not used."""
         self.space, self.mixture, self.most_kept = space, mixture, most_kept
-        self.model, self.proposal = space.model, mixture.defended()
-        assert self.model.family.tail
-        self._nu = self.model.position(self.model.family.tail)
-        self._stand_ins = gaussian_priors(self.model)
+        self.model, self.proposal = (model := space.model), mixture.defended()
+        assert model.family.tail
+        self._nu, field = model.position(model.family.tail), space.field
+        self._rows = Rows(
+            *(field.design, field.positions, model.design.y - field.offsets[0]),
+            *(model.design.known**-2.0, space.system.first_hyper + self._nu),
+        )
+        self._run = int(np.clip(_RUN_WORK / iteration_work(field), _LEAST_RUN, _MOST_RUN))
         self._centre = np.median(mixture.draw(200, np.random.default_rng(0)), axis=0)
 
     @classmethod
     def tuned(cls, start: Tuned, rng: np.random.Generator) -> "ScaleMixture":
         sampler, space = cls(start.approximation, start.mixture), start.approximation
         position = sampler.start(start.centre.point, 50, rng)
-        states = np.empty(
-            (int(np.clip(_PILOT_WORK / space.work, 150, 1000)), len(sampler.model.parameters))
-        )
-        seen = []
+        count = int(np.clip(_PILOT_WORK / space.work, 150, 1000))
+        states, seen = np.empty((count, len(sampler.model.parameters))), []
         for components in (1, 2, 3):
             sampler.draw(position, states, rng)
             seen.append(space.unconstrain(states, rng))
-            sampler = cls(
-                space, fitted_mixture(sampler.mixture, space, np.vstack(seen), components)
-            )
+            mixture = fitted_mixture(sampler.mixture, space, np.vstack(seen), components)
+            sampler = cls(space, mixture)
         return sampler
 
+    def position_at(self, point: Array, field: Array) -> Position:
+        model, hyper = self.model, self.space.constrain(point[None])[0]
+        eta = model.eta(self.space.field.draws(field[None], hyper))[0]
+        errors = (model.design.y - eta) / (model.error_scales(hyper) * model.design.known)
+        return Position(point.copy(), field.copy(), errors, np.empty((0, model.width)))
+
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Position:
-        position = self.weigh(point, np.ones(len(self.model.x)), rng)
+        position = self.position_at(point, self._given(point, np.ones(len(self.model.x)), rng)[0])
         self.draw(position, np.empty((warmup, len(self.model.parameters))), rng)
-        return replace(position, kept=None)
+        return replace(position, kept=position.kept[:0])
 
     def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        count, now, proposal = len(states), position, self.proposal
-        offers = rng.permutation(proposal.draw(3 * count, rng)).reshape(count, 3, len(now.point))
-        keep, kept = set(evenly(np.arange(count), self.most_kept)), []
-        for k, (jump, one, other) in enumerate(offers):
-            now = self._refresh(now, rng)
-            here, there = proposal.log_density(np.array([now.point, jump]))
-            now = self._move(now, jump, here - there, rng)
-            if k % 2:  # the difference of two proposals is symmetric, and has the right shape
-                now = self._move(now, now.point + rng.uniform(0.1, 0.7) * (one - other), 0, rng)
-            elif len(jump):
-                now = self._move(now, *self._leap(now.point, rng), rng)
-            states[k] = now.draw[: states.shape[1]]
-            kept += [now.draw] * (k in keep)
-        earlier = [] if position.kept is None else [*position.kept]
-        vars(position).update(vars(now), kept=evenly(np.array(earlier + kept), self.most_kept))
+        field, is_kept, kept = self.space.field, np.zeros(len(states), bool), [position.kept]
+        is_kept[evenly(np.arange(len(states)), self.most_kept)] = True
+        for part in blocks(len(states), field.pattern.size):
+            draws = field.draws(*self._iterations(position, part.stop - part.start, rng))
+            states[part] = draws[:, : states.shape[1]]
+            kept.append(draws[is_kept[part]])
+        position.kept = evenly(np.vstack(kept), self.most_kept)
 
     def draws(
         self, position: Position, states: Array, most: int, rng: np.random.Generator
     ) -> Array:
-        return evenly(np.asarray(position.kept), most)
+        return evenly(position.kept, most)
 
-    def weigh(
+    def log_joint(
         self, point: Array, z: Array, rng: np.random.Generator, w: Array | None = None
-    ) -> Position:
-        """A fresh draw of the field given z, and log p(y, hyperparameters | z).
+    ) -> float:
+        """log p(y, hyperparameters | z).
 
-        Priors that are not Gaussian add their remainder, at that draw or at coefficients `w`.
+        Priors that are not Gaussian add their remainder, at coefficients `w` or at a fresh draw.
         """
-        model, field = self.model, self.space.field
-        hyper, priors = self.space.constrain(point[None])
-        settings, constant = field.settings(hyper)
-        weights, residuals = z / model.design.known**2, model.design.y - field.offsets[0]
-        mass, values = np.empty(1), np.empty((1, field.pattern.size))
-        integrate(
-            field.system(PseudoObservations(weights[None], (weights * residuals)[None])),
-            settings,
-            1.0,
-            mass,
-            values,
-            rng,
-        )
-        with np.errstate(all="ignore"):
-            draw, squares = field.draws(values, hyper)[0], settings[0, 0] * weights @ residuals**2
-            found = priors.sum() + constant[0] + mass[0] - 0.5 * squares
-            found += 0.5 * np.log(settings[0, 0] * weights).sum() - len(z) * LOG_ROOT_2PI
-            found += self._log_prior_ratio(draw if w is None else w)
-        return Position(
-            point, z, draw, found if squares < MOST_SQUARES and np.isfinite(found) else -np.inf
-        )
+        space, (x, found) = self.space, self._given(point, z, rng)
+        if w is not None:
+            assert space.field.basis
+            x = space.field.basis.inverse @ w[: len(space.field.origin)] - space.field.origin
+        found += odd_log_ratio(space.correction.priors, x)
+        return found if np.isfinite(found) else -np.inf
 
-    def _move(self, now: Position, point: Array, bias: float, rng: np.random.Generator) -> Position:
-        new = self.weigh(point, self._carried(now, point), rng)
-        return new if new.log_weight - now.log_weight + bias > -rng.standard_exponential() else now
+    def _given(self, point: Array, z: Array, rng: np.random.Generator) -> tuple[Array, float]:
+        """A draw of the field, and the log joint density under the priors' stand-ins."""
+        (setting,), (constant,) = self.space.scored(point[None])
+        x, found = draw_given(self.space.system, self._rows, setting, z, rng)
+        return x, found + constant - self.model.log_base_measure - len(z) * LOG_ROOT_2PI
 
-    def _leap(self, point: Array, rng: np.random.Generator) -> tuple[Array, float]:
-        """Redraw the first coordinate from a Cauchy: σ can have a long tail that pilots miss."""
+    def _iterations(
+        self, position: Position, count: int, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """The field and the hyperparameters at each of `count` iterations."""
+        space, first = self.space, self.space.system.first_hyper
+        points = rng.permutation(self.proposal.draw(count + 1, rng))
+        settings, log_weights = space.scored(points)
+        log_weights -= self.proposal.log_density(points)
+        fields = np.empty((count, len(position.field)))
+        hyper = np.empty((count, settings.shape[1] - first))
+        for start in range(0, count, self._run):
+            # The current point and the local offer overwrite the run's first two independent ones.
+            run, ends = slice(start, start + self._run + 1), slice(start, start + 2)
+            self._draw_tail(position, rng)
+            local, bias = self._local_offer(position.point, points[start + 1], rng)
+            points[ends] = position.point, local
+            settings[ends], log_weights[ends] = space.scored(points[ends])
+            here, there = log_proposals = self.proposal.log_density(points[ends])
+            log_weights[ends] -= log_proposals
+            chosen = start + iterate(
+                *(space.system, self._rows, space.correction, settings[run], log_weights[run]),
+                *(bias + there - here, position.field, position.errors, fields[start:], rng),
+            )
+            position.point = points[chosen[-1]].copy()
+            hyper[start : start + self._run] = settings[chosen, first:]
+        return fields, hyper
+
+    def _local_offer(
+        self, point: Array, spare: Array, rng: np.random.Generator
+    ) -> tuple[Array, float]:
+        """A point, and the log of the odds of the way back. `spare` is a draw of the proposal."""
+        if rng.random() < 0.5 or not len(point):  # a symmetric step, of the posterior's shape
+            return point + rng.uniform(-1, 1) * (spare - self._centre), 0.0
+        # σ can have a long tail that pilots miss, so the first coordinate leaps by a Cauchy.
         moved, step = point.copy(), rng.standard_cauchy()
         moved[0] = self._centre[0] + step
         return moved, float(np.log1p(step**2) - np.log1p((point[0] - self._centre[0]) ** 2))
 
-    def _log_prior_ratio(self, draw: Array) -> float:
-        model, (means, inverse_sds) = self.model, self._stand_ins
-        w = draw[: len(means)]
-        priors = sum(densities.log_prior(model.table, j, value) for j, value in enumerate(w))
-        return priors + 0.5 * float((((w - means) * inverse_sds) ** 2).sum())
-
-    def _refresh(self, now: Position, rng: np.random.Generator) -> Position:
-        """ν with z integrated out, then z, then the field."""
-        model, point, draw = self.model, now.point.copy(), now.draw[None].copy()
-        y, scale = model.design.y, model.error_scales(draw[:, len(model.coefficients) :])
-        errors = (y - model.eta(draw)[0]) / (scale * model.design.known)
-        column = len(model.coefficients) + self._nu
-        if not model.parameters[column].is_fixed:
+    def _draw_tail(self, position: Position, rng: np.random.Generator) -> None:
+        model, errors = self.model, position.errors
+        if not model.hyperparameters[self._nu].is_fixed:
             at = int(np.searchsorted(self.space.free, self._nu))
-            point[at] = _tail_step(
-                point[at], (model.table, column, errors, np.zeros(len(y)), 1.0), rng
-            )
-        nu = self.space.constrain(point[None])[0][0, self._nu]
-        z = rng.standard_gamma(0.5 * (nu + 1), len(y)) * 2 / (nu + errors**2)
-        new, draw[0, column] = self.weigh(point, z, rng), nu
-        gain = self._log_prior_ratio(new.draw) - self._log_prior_ratio(draw[0])
-        if not gain < -rng.standard_exponential():
-            return new
-        return replace(self.weigh(point, z, rng, draw[0]), draw=draw[0])
+            given = self.space.table, self._nu, errors, np.zeros(len(errors)), 1.0
+            position.point[at] = _tail_step(position.point[at], given, rng)
 
-    def _carried(self, now: Position, point: Array) -> Array:
-        """The precisions at the same quantiles of their prior, under another point's ν."""
-        old, new = self.space.constrain(np.array([now.point, point]))[0][:, self._nu] / 2
-        if old == new:
-            return now.z
-        return special.gammaincinv(new, special.gammainc(old, old * now.z)) / new
+
+def iteration_work(field: Field) -> float:
+    n, dense = len(field.model.x), len(field.design.dense)
+    return 1.5 * field.work + 2e4 + n * (2000 + 3 * dense**2)
 
 
 @compiled
