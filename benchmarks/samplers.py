@@ -1,11 +1,10 @@
 """Effective draws per CPU-second, beside the peers: one chain on one thread.
 
-Usage: samplers.py [CASE ...]
-
 Set-up and warm-up count; compiling and diagnostics do not. Every peer runs once, and the fastest
 twice more, in turn with Naismith. A peer whose posterior differs from ours fails the benchmark.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -41,12 +40,31 @@ def ours(design: Design, request: SingleModel, draws: int, seed: int) -> Timed:
     approximations = Approximations(model := build_model(design, settings), seed)
     assert not len(approximations.ties)
     engine = next(engines_for(approximations, settings.samplers[0]))
-    sampler, position = next(engine.samplers(approximations, 0)), None
-    if sampler.needs_start:
-        position = sampler.start(approximations.start(0, rng), sampler.default_warmup, rng)
+    sampler = next(engine.samplers(approximations, 0))
+    point = approximations.start(0, rng) if sampler.needs_start else np.empty(0)
+    position = sampler.start(point, sampler.default_warmup, rng)
     sampler.draw(position, states := np.empty((draws, len(model.parameters))), rng)
     named, seconds = model.named(states), time.process_time() - start
     return pd.DataFrame({name: named[name] for name in model.free_names}), {"seconds": seconds}
+
+
+def described(case: Case, design: Design, request: SingleModel) -> dict[str, Any]:
+    """Any model whose priors are all stated, for `peers/described.py`."""
+    model = build_model(design, *request.resolved.values())
+    assert model.is_direct
+    specs = [parameter.prior.spec for parameter in model.hyperparameters]
+    each = zip(model.terms, design.placements, model.loadings, model.term_owners, strict=True)
+    return {
+        **{"family": case.family, "x": model.x, "y": design.y, "owners": model.owners},
+        "censoring": design.response.censoring,
+        "coefficients": [parameter.prior.spec.values for parameter in model.coefficients],
+        "hyperparameters": [{"law": spec.name, "values": spec.values} for spec in specs],
+        "terms": [
+            {"kind": term.kind, "codes": placement.codes, "loadings": loadings}
+            | {"owner": owner, "count": len(term.hyperparameters)}
+            for term, placement, loadings, owner in each
+        ],
+    }
 
 
 def arrays(case: Case, design: Design, request: SingleModel) -> dict[str, Any]:
@@ -104,23 +122,27 @@ def gap(mine: pd.DataFrame, theirs: pd.DataFrame) -> float:
     return max(gaps)
 
 
-def waits(name: str) -> list[float]:
+def waits(name: str, is_quick: bool) -> list[float]:
     """For `naismith.fit` to reach an ESS of 4,000 in a new process: compiling, and then not."""
     code = f"import naismith; from cases import CASES; case = CASES[{name!r}]\n"
     code += "naismith.fit(case.formula, case.data(), **case.settings)"
+    if is_quick:
+        return [timed([sys.executable, "-c", code], cwd=HERE)[0]]
     with tempfile.TemporaryDirectory() as cache:
         variables = os.environ | {"NUMBA_CACHE_DIR": cache}
         return [timed([sys.executable, "-c", code], cwd=HERE, env=variables)[0] for _ in range(2)]
 
 
-def compare(name: str, folder: Path) -> dict[str, str]:
+def compare(name: str, folder: Path, is_quick: bool) -> dict[str, str]:
     case = CASES[name]
     request = SingleModel.parse({"formula": case.formula, **case.settings})
     (design,) = prepare_study(request, case.data(), 1).designs.values()
-    text = json.dumps(arrays(case, design, request), default=lambda array: array.tolist())
+    written = (described if case.is_described else arrays)(case, design, request)
+    text = json.dumps(written, default=lambda array: array.tolist())
     (folder / "data.json").write_text(text)
     mine = ours(design, request, case.draws, 0)[0]  # which also compiles
-    runs = {who: peer(who, draws, 1, folder) for who, draws in case.peers.items()}
+    peers = list(case.peers.items())[: 1 if is_quick else None]
+    runs = {who: peer(who, draws, 1, folder) for who, draws in peers}
     rates = {who: rate(run) for who, run in runs.items()}
     for who, run in runs.items():
         is_mixed, z = rates[who] * run[1]["seconds"] > 100, gap(mine, run[0])
@@ -129,18 +151,24 @@ def compare(name: str, folder: Path) -> dict[str, str]:
             sys.exit(f"{name}: the posterior from {who} differs from ours")
     best, pairs = max(rates, key=lambda who: rates[who]), []
     for seed in range(1, REPEATS + 1):
-        theirs = rates[best] if seed == 1 else rate(peer(best, case.peers[best], seed, folder))
+        is_rerun = seed > 1 and not is_quick
+        theirs = rate(peer(best, case.peers[best], seed, folder)) if is_rerun else rates[best]
         pairs.append((rate(ours(design, request, case.draws, seed)), theirs))
     (own, other), ratios = np.median(pairs, axis=0), np.divide(*np.transpose(pairs))
-    cold, warm = waits(name)
+    *cold, warm = waits(name, is_quick)
     row = {"Case": case.title, "Naismith": f"{own:,.0f}", "Fastest peer": f"{best}: {other:,.0f}"}
     row["Ratio"] = f"{np.median(ratios):.1f}× ({ratios.min():.1f} to {ratios.max():.1f})"
-    row |= {"Target": f"{case.target}×", "Wait": f"{warm:.1f} s", "First wait": f"{cold:.0f} s"}
+    row |= {"Target": f"{case.target}×", "Wait": f"{warm:.1f} s"}
+    row |= {"First wait": f"{cold[0]:.0f} s"} if cold else {}
     row["Peer's wait"] = f"{runs[best][1]['overhead'] + 4000 / other:.0f} s"
     print(*row.values(), file=sys.stderr, flush=True)
     return row
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", choices=CASES, metavar="CASE")
+    parser.add_argument("--quick", action="store_true", help="run the first peer alone, and once")
+    asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, using_cores(1):
-        print_table([compare(name, Path(scratch)) for name in sys.argv[1:] or CASES])
+        print_table([compare(name, Path(scratch), asked.quick) for name in asked.cases or CASES])

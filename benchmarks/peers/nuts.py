@@ -60,8 +60,9 @@ def pymc_model(data: dict[str, Any]) -> tuple[Any, list[str]]:
 
 def nutpie(data: dict[str, Any], draws: int, seed: int, is_low_rank: bool) -> tuple[Any, float]:
     import nutpie
+    from described import described_model
 
-    model, names = pymc_model(data)
+    model, names = (described_model if "terms" in data else pymc_model)(data)
     compiled = nutpie.compile_pymc_model(model, var_names=names)
     options = {"chains": 1, "seed": seed, "progress_bar": False, "save_warmup": False}
     options["adaptation"] = "low_rank" if is_low_rank else "diag"
