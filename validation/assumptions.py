@@ -6,6 +6,7 @@ Usage: assumptions.py [clean|power ...]
 import sys
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,14 +21,14 @@ HALF_AGAIN = 1.5**2  # the variance of an estimate whose interval is half as wid
 
 type Rng = np.random.Generator
 # Each family's response, from the linear predictor and standard Normal errors, through a copula.
-type Law = Callable[[np.ndarray, np.ndarray], object]
+type Law = Callable[[np.ndarray, np.ndarray], Any]
 
 
-def _from(law: Callable[[np.ndarray], object]) -> Law:
+def _from(law: Callable[[np.ndarray], Any]) -> Law:
     return lambda eta, z: law(eta).ppf(special.ndtr(z))
 
 
-def _with_zeros(law: Callable[[np.ndarray], object], is_hurdle: bool) -> Law:
+def _with_zeros(law: Callable[[np.ndarray], Any], is_hurdle: bool) -> Law:
     def response(eta: np.ndarray, z: np.ndarray) -> np.ndarray:
         own, level = law(eta), np.fmax(special.ndtr(z) - 0.3, 0) / 0.7
         floor = own.cdf(0) * is_hurdle
@@ -36,19 +37,19 @@ def _with_zeros(law: Callable[[np.ndarray], object], is_hurdle: bool) -> Law:
     return response
 
 
-def _poisson(eta):
+def _poisson(eta: np.ndarray) -> Any:
     return stats.poisson(np.exp(1 + eta))
 
 
-def _negative_binomial(eta):
+def _negative_binomial(eta: np.ndarray) -> Any:
     return stats.nbinom(3, 3 / (3 + np.exp(1 + eta)))
 
 
-def _gamma(eta):
+def _gamma(eta: np.ndarray) -> Any:
     return stats.gamma(4, scale=np.exp(eta) / 4)
 
 
-def _lognormal(eta):
+def _lognormal(eta: np.ndarray) -> Any:
     return stats.lognorm(0.5, scale=np.exp(eta))
 
 
@@ -129,40 +130,44 @@ def clean() -> pd.DataFrame:
 
 
 # Each departure edits the columns, and returns what it adds to eta and the standard errors.
-def _clusters(rng: Rng, frame: pd.DataFrame) -> tuple:
+# Cutting errors in two weakens their correlations by 2 / π, which `gain` makes up for.
+def _clusters(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """Whole groups are treated, and the design effect is 2.25."""
-    frame["treated"], share = frame["id"] % 2, (HALF_AGAIN - 1) / (ROWS / GROUPS - 1)
+    frame["treated"], share = frame["id"] % 2, gain * (HALF_AGAIN - 1) / (ROWS / GROUPS - 1)
     shared = rng.normal(size=GROUPS)[frame["id"]]
     return 0, share**0.5 * shared + (1 - share) ** 0.5 * rng.normal(size=ROWS)
 
 
-def _slopes(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _slopes(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """The slopes' variance makes that of their mean 2.25 times what is claimed."""
     size = ROWS / GROUPS
     frame["x"] = (frame.groupby("id").cumcount() - (size - 1) / 2) / np.std(np.arange(size))
-    variance = (HALF_AGAIN - 1) / (size - HALF_AGAIN * size / (size - 1))
-    z = variance**0.5 * rng.normal(size=GROUPS)[frame["id"]] * frame["x"] + rng.normal(size=ROWS)
-    return 0.5 * rng.normal(size=GROUPS)[frame["id"]], z / (1 + variance) ** 0.5
+    # The slopes' share of the variance also adds to the claimed error, through the residuals.
+    share = gain * (HALF_AGAIN - 1) / (size - 1 - HALF_AGAIN / (size - 1))
+    slopes = share**0.5 * rng.normal(size=GROUPS)[frame["id"]]
+    z = slopes * frame["x"] + (1 - share) ** 0.5 * rng.normal(size=ROWS)
+    return 0.5 * rng.normal(size=GROUPS)[frame["id"]], z
 
 
 def _correlated(rng: Rng, correlations: np.ndarray) -> tuple:
     return 0, np.linalg.cholesky(correlations) @ rng.normal(size=ROWS)
 
 
-def _series(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _series(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """(1 + ρ) / (1 - ρ) is 2.25."""
     lags = cdist(frame[["day"]], frame[["day"]])
-    return _correlated(rng, ((HALF_AGAIN - 1) / (HALF_AGAIN + 1)) ** lags)
+    correlations = ((HALF_AGAIN - 1) / (HALF_AGAIN + 1)) ** lags
+    return _correlated(rng, correlations if gain == 1 else np.sin(gain * correlations))
 
 
-def _field(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _field(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """The variance of the mean is 2.25 times what is claimed."""
     sites = frame[["east", "north"]]
     near = np.exp(-cdist(sites, sites) / 0.05) - np.eye(ROWS)
-    return _correlated(rng, np.eye(ROWS) + near * (HALF_AGAIN - 1) * ROWS / near.sum())
+    return _correlated(rng, np.eye(ROWS) + gain * near * (HALF_AGAIN - 1) * ROWS / near.sum())
 
 
-def _spread(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _spread(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """A fifth are treated, and their sd of 2.1 times the rest's widens the difference's by half."""
     frame["treated"] = (frame["id"] % 5 == 0).astype(int)
     ratio = (0.8 * HALF_AGAIN - 0.2) / (0.8 - 0.2 * HALF_AGAIN)
@@ -170,13 +175,15 @@ def _spread(rng: Rng, frame: pd.DataFrame) -> tuple:
     return 0, sds * rng.normal(size=ROWS)
 
 
-def _bend(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _bend(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """A parabola that makes the slope's variance 2.25 times what is claimed."""
-    share = (HALF_AGAIN - 1) / 4  # since E[x² (x² - 1)²] / E[(x² - 1)²] is 5
-    return 0, (share / 2) ** 0.5 * (frame["x"] ** 2 - 1) + (1 - share) ** 0.5 * rng.normal(size=ROWS)
+    share = gain * (HALF_AGAIN - 1) / 4  # since E[x² (x² - 1)²] / E[(x² - 1)²] is 5
+    return 0, (share / 2) ** 0.5 * (frame["x"] ** 2 - 1) + (1 - share) ** 0.5 * rng.normal(
+        size=ROWS
+    )
 
 
-def _stray_row(rng: Rng, frame: pd.DataFrame) -> tuple:
+def _stray_row(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
     """One far row, which moves the slope by its whole interval's width."""
     frame.loc[0, "x"] = 10
     return np.where(frame.index == 0, -5.0, 0), np.r_[-3.0, rng.normal(size=ROWS - 1)]
@@ -197,7 +204,7 @@ KINDS = ("normal", "gamma", "poisson", "bernoulli")
 def _departed(assumption: str, family: str, seed: int) -> pd.Series:
     rng = np.random.default_rng([seed, 1])
     frame = columns(rng)
-    added, z = DEPARTED[assumption](rng, frame)
+    added, z = DEPARTED[assumption](rng, frame, np.pi / 2 if family == "bernoulli" else 1)
     eta = 0.5 * frame["x"] + 0.3 * frame["treated"] + added
     frame["y"] = LAWS[family](np.asarray(eta), np.clip(np.asarray(z), -7, 7))
     right = "x + treated" + " + (1 | id)" * (assumption == "common_slope")

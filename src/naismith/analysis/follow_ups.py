@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from naismith.analysis.assumptions import Check
 from naismith.analysis.assumptions.base import Remedy
 from naismith.analysis.assumptions.examined import Examined
+from naismith.analysis.comparison import comparable
 from naismith.analysis.effects import marginal_effects
 from naismith.analysis.loo import loo, standard_error
 from naismith.arrays import Array
@@ -65,6 +67,8 @@ def follow_ups(baseline: Baseline, checks: Sequence[Check]) -> pd.DataFrame:
             found = list(_follow_up(baseline, settings, remedy, spent))
         except InputError:  # its message could quote a column that the user never asked about
             found = [{"status": "not_possible"}]
+        except (ArithmeticError, np.linalg.LinAlgError):  # the user's own results still stand
+            found = [{"status": "not_converged"}]
         rows += [labels | changes | row for row in found]
     table = pd.DataFrame(rows, columns=COLUMNS).fillna(dict.fromkeys(_KEYS, ""))
     numbers = dict.fromkeys(["elpd_diff", "diff_se", *_ESTIMATE], "float64")
@@ -88,7 +92,7 @@ def _settings(own: ModelSettings, remedy: Remedy) -> ModelSettings:
     if remedy.family:
         written["family"] = remedy.family
         if not remedy.family.endswith(str(own.family)):
-            written |= {"priors": {}}
+            written |= {"priors": {}, "link": None}
     return ModelSettings.parse(written)
 
 
@@ -112,9 +116,10 @@ def _follow_up(
         yield {"status": "not_converged"}
         return
     fit: dict[str, Any] = {"status": "fitted"}
-    if _describe_the_same(model, examined.model):
+    if len(comparable({"before": examined.model, "after": model})) == 1:
+        cases = model.design.response.cases
         gains = loo(posterior).pointwise["elpd_loo"].to_numpy() - baseline.pointwise_elpd
-        fit |= {"elpd_diff": gains.sum(), "diff_se": standard_error(gains)}
+        fit |= {"elpd_diff": gains @ cases, "diff_se": standard_error(gains, cases)}
     effects = marginal_effects(posterior, prepared, settings.recipe, baseline.interval)
     compared = compare_effects(baseline.effects[baseline.effects["by"] == ""], effects)
     yield from (fit | row for row in compared or [{}])
@@ -144,11 +149,6 @@ def _amended(
     if remedy.without_row:
         model = model.on_rows(model.design.rows != remedy.without_row)
     return PreparedStudy(table, {recipe: design}, {recipe: encoder}, {}), model
-
-
-def _describe_the_same(one: Model, other: Model) -> bool:
-    """Whether their predictive densities are of the same cases, and can be compared."""
-    return len(one.x) == len(other.x) and one.family.is_discrete == other.family.is_discrete
 
 
 def compare_effects(before: pd.DataFrame, after: pd.DataFrame) -> list[dict[str, Any]]:

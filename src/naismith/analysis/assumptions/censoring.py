@@ -11,7 +11,7 @@ from naismith.analysis.assumptions.residuals import Residuals
 from naismith.arrays import Array
 from naismith.data.formula.amend import written
 from naismith.data.formula.tree import Name
-from naismith.data.unused import is_called
+from naismith.data.unused import Candidate, is_called
 
 _FLAG = r"(un|non)?cens(or\w*)?|cnsr|nondetect\w*|bdl|bloq"
 _EVENT = (
@@ -34,41 +34,47 @@ def pile_at(values: Array) -> tuple[int, float | None]:
     return pile, float(special.bdtrc(pile - 1, pile + beside.sum(), 1 / (1 + _NEXT_VALUES)))
 
 
+def is_flag(examined: Examined, column: Candidate) -> bool:
+    """By its name: any word for censoring, or one for an event beside a duration."""
+    is_event = _is_duration(examined) and column.is_called(_EVENT)
+    return column.distinct <= 4 and (is_event or column.is_called(_FLAG))
+
+
+def _is_duration(examined: Examined) -> bool:
+    return any(is_called(name, _DURATION) for name in examined.model.design.response.columns)
+
+
 def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     y, response = examined.response, examined.model.design.response
     if y.distinct <= 2 or response.has_trials or response.outcomes or examined.is_censored:
         return
     outcome = written(examined.frame.formula.left.outcome)
-    is_duration = any(is_called(name, _DURATION) for name in response.columns)
-    for column in examined.unused:
-        if column.distinct > 4:
-            continue
-        is_flag = column.is_called(_FLAG) or (is_duration and column.is_called(_EVENT))
-        if is_flag:
-            flag = written(Name(column.name))
-            advice = f"{outcome} | cens({flag})"
-            if is_duration:
-                advice = f"Surv({written(Name(response.columns[0]))}, {flag})"
-            yield Trial(
-                column.name,
-                True,
-                None,
-                f"{column.name} looks like a flag of censoring, but every value of {y.name} is "
-                f"taken as exact. If so, check its coding and write the response as `{advice}`.",
-            )
-    if examined.model.family.is_discrete or response.has_se:
+    flags = [column for column in examined.unused if is_flag(examined, column)]
+    for column in flags:
+        time, flag = written(Name(response.columns[0])), written(Name(column.name))
+        advice = f"Surv({time}, {flag})" if _is_duration(examined) else f"{outcome} | cens({flag})"
+        yield Trial(
+            column.name,
+            True,
+            None,
+            f"{column.name} looks like a flag of censoring, but every value of {y.name} is "
+            f"taken as exact. If it is one, check its coding and write the response as {advice}.",
+        )
+    if flags or examined.model.family.is_discrete or response.has_se:
         return
     for end, sign in (("least", 1), ("greatest", -1)):
         count, p_value = pile_at(sign * y.values)
         is_zero = (sign * y.values).min() == 0
-        if is_zero and (examined.has_zero_part or y.is_whole):  # counts heap there by nature
+        if is_zero and (
+            examined.model.family.zero_part or y.is_whole
+        ):  # counts heap there by nature
             continue
         yield Trial(
             y.name,
             p_value is not None,
             p_value,
             f"{y.name} piles up at its {end} value, which {count / len(y.values):.0%} of the rows "
-            f"have. If that is a limit of measurement, mark those rows with `{outcome} | cens()`.",
+            f"have. If that is a limit of measurement, mark those rows with {outcome} | cens(flag).",
         )
 
 

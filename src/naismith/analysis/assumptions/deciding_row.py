@@ -8,7 +8,7 @@ from scipy import special
 
 from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
 from naismith.analysis.assumptions.examined import Examined
-from naismith.analysis.assumptions.residuals import Residuals
+from naismith.analysis.assumptions.residuals import Residuals, one_case
 from naismith.arrays import Array, blocks
 from naismith.data.formula.tree import names_in
 
@@ -21,12 +21,12 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     model, design = examined.model, examined.model.design
     matrix = examined.encoder.sides[0].matrix
     owners = {
-        design.names.index(name): columns[0]
+        examined.coefficients[name]: columns[0]
         for name, term in matrix.terms.items()
-        if (columns := names_in(*term)) and name in design.names
+        if (columns := names_in(*term))
     }
-    n, own = len(model.x), model.owned[0]
-    if not owners or not own.stop or n - own.stop < 3:
+    n, own = design.response.cases.sum(), model.owned[0]
+    if not owners or not own.stop or n - own.stop < 3 or design.category:
         return
     draws = examined.posterior.run.draws[:, own]
     sds = (draws @ model.mapping[list(owners), own].T).std(axis=0)
@@ -56,8 +56,12 @@ def _deletions(examined: Examined, mapping: Array) -> tuple[Array, Array, Array]
     It is one step of reweighted least squares (Pregibon 1981), with the priors as further rows.
     Latent values stay as fitted, which can only understate a shift.
     """
-    model, family, cases = examined.model, examined.model.family, examined.cases
-    arguments, x = model.at(examined.centre), model.x[:, model.owned[0]]
+    model, family, cases = (
+        examined.model,
+        examined.model.family,
+        examined.model.design.response.cases,
+    )
+    arguments, x = one_case(model, examined.centre), model.x[:, model.owned[0]]
     weights = np.fmax(np.broadcast_to(family.information(*arguments), (1, len(x)))[0], 1e-300)
     gradients = family.gradient(*arguments)[0]
     means, precisions = _priors(examined)
@@ -103,5 +107,5 @@ NO_DECIDING_ROW = Assumption(
     "no_deciding_row",
     _trials,
     "No single row decides the effect of {}.",
-    "The model has no slopes, or too few rows to spare one.",
+    "The model has no slopes, or one for each category, or too few rows to spare one.",
 )

@@ -65,22 +65,15 @@ class Examined:
     @cached_property
     def rows(self) -> Array:
         """Places in the design, in its order. A row comes once for each case that is examined."""
-        ends, rng = np.cumsum(self.cases), self.rng("rows")
-        if (total := int(ends[-1])) <= EXAMINED_ROWS:
-            cases = np.arange(total)
-        else:
-            run = 1 if self.is_weighted else _RUN
-            starts = np.sort(rng.choice(total // run, EXAMINED_ROWS // run, replace=False)) * run
-            cases = (starts[:, None] + np.arange(run)).ravel()
-        return np.searchsorted(ends, cases, side="right")
+        response, rng = self.model.design.response, self.rng("rows")
+        if self.is_weighted or len(response.values) <= EXAMINED_ROWS:
+            return response.sampled_cases(EXAMINED_ROWS, rng)
+        runs = rng.choice(len(response.values) // _RUN, EXAMINED_ROWS // _RUN, replace=False)
+        return (np.sort(runs)[:, None] * _RUN + np.arange(_RUN)).ravel()
 
     @property
-    def cases(self) -> Array:
-        return np.ones(len(self.model.x))
-
-    @cached_property
     def is_weighted(self) -> bool:
-        return bool((self.cases != 1).any())
+        return self.model.design.response.weights is not None
 
     @cached_property
     def draws(self) -> Array:
@@ -104,15 +97,19 @@ class Examined:
     def is_plain_measurement(self) -> bool:
         """Whether the response is a column as it stands, taken to be continuous."""
         is_plain = isinstance(self.frame.formula.left.outcome, Name)
-        return is_plain and not (self.model.family.is_discrete or self.model.design.response.has_se)
+        has_errors = self.model.design.response.has_se
+        return is_plain and not (self.model.family.is_discrete or has_errors or self.is_censored)
 
     @property
     def is_censored(self) -> bool:
-        return False
+        return self.model.design.response.censoring is not None
 
-    @property
-    def has_zero_part(self) -> bool:
-        return any(parameter.name == "zero" for parameter in self.model.family.parameters)
+    @cached_property
+    def coefficients(self) -> dict[str, int]:
+        """The design's column of each coefficient of the response's formula, by its plain name."""
+        design = self.model.design
+        main = design.linear_predictors[0]
+        return {design.names[j].removeprefix(main.prefix): j for j in main.columns}
 
     @cached_property
     def used(self) -> dict[str, Candidate]:
@@ -160,8 +157,8 @@ class Examined:
         is_binary = model.family.is_discrete and self._is_binary
         kind = binary_residuals if is_binary else quantile_residuals
         values = kind(*left_out(model, self.draws, rows), self.rng("residuals"))
-        main = model.design.linear_predictors[0].columns
-        x = model.design.x[rows, : main.stop]
+        x = model.design.x[rows, : len(self.coefficients)]
+        x = np.hstack([x, np.ones((len(x), int(model.design.has_thresholds)))])
         found = Residuals(values, self._weights, x, np.arange(len(rows)), x[:, :0], (), is_binary)
         for k, (term, effects, _) in enumerate(model.latent(self.draws[-1:])):
             if isinstance(term.structure, Groups) and not model.term_owners[k]:
@@ -177,14 +174,15 @@ class Examined:
 
     @property
     def _weights(self) -> Array:
-        """Never from the row's own response, on which information depends under heavy tails."""
-        family, arguments = self.model.family, self.model.at(self.centre, self.rows)
+        """Not from the family's information, which can depend on the row's own response."""
+        family, (response, eta, *theta) = self.model.family, self.model.at(self.centre, self.rows)
+        variance = family.variance(response, eta, *theta) if family.is_discrete else None
         with np.errstate(all="ignore"):
-            if family.is_discrete:
-                precision = family.information(*arguments)
-            else:
-                precision = 1 / family.noise_variance(*arguments)
-        weights = np.sqrt(np.broadcast_to(precision, (1, len(self.rows)))[0])
+            weights = family.noise_variance(response, eta, *theta) ** -0.5
+            if variance is not None and not self.model.design.category:
+                low, high = (family.mean(response, eta + step, *theta) for step in (-0.01, 0.01))
+                weights = (high - low) / np.sqrt(variance)
+        weights = np.nan_to_num(np.broadcast_to(weights, eta.shape)[0])
         typical = np.median(weights)
         return np.clip(weights / typical, 0.01, 100) if typical > 0 else np.ones(len(weights))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
+from naismith.analysis.assumptions.censoring import is_flag
 from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.assumptions.hypotheses import (
     FTest,
@@ -33,10 +34,11 @@ _MOST_GAPS, _CLEAR_TREND = 0.2, 0.001
 _VARIANCE_RATIO, _CORRELATION = 1.25, 0.05  # the least that matter
 
 
-def groupings(examined: Examined) -> list[Candidate]:
+def _groupings(examined: Examined) -> list[Candidate]:
     """The unused columns that could name groups. Of two that name the same, one is kept."""
     found: dict[bytes, Candidate] = {}
-    for column in sorted(examined.unused, key=_is_measurement_like):
+    spare = [own for own in examined.unused if not is_flag(examined, own)]
+    for column in sorted(spare, key=_is_measurement_like):
         has_repeats = column.codes.max() < (1 - _LEAST_REPEATS) * len(column.codes)
         is_filled = np.isnan(column.values).mean() < _MOST_GAPS
         if (
@@ -53,7 +55,8 @@ def _is_measurement_like(column: Candidate) -> bool:
     """Whole numbers name groups if they are called so, or if each one's rows come together."""
     if column.kind != "number" or column.distinct <= FEW_LEVELS or column.is_called(_IDENTIFIER):
         return False
-    return bool(np.count_nonzero(np.diff(column.codes)) >= 1.5 * column.distinct)
+    repeats = len(column.codes) - column.distinct
+    return bool(np.sum(np.diff(column.codes) == 0) < 0.75 * repeats)
 
 
 def _restates(column: Candidate, y: Array) -> bool:
@@ -65,7 +68,7 @@ def _restates(column: Candidate, y: Array) -> bool:
 
 
 def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
-    for column in groupings(examined):
+    for column in _groupings(examined):
         residuals = everything.where_varying(column.values)
         if column.has_gaps:
             residuals = residuals.take(~np.isnan(column.values[residuals.rows]))

@@ -69,7 +69,7 @@ def _axis(examined: Examined, column: Candidate) -> tuple[Node, Array]:
     design, fixed = examined.model.design, examined.frame.sides[0].terms.fixed
     match [node for node, *others in fixed if not others and is_only_of(node, column.name)]:
         case [Call() as call] if call.name in _RESCALINGS:
-            return call, design.x[examined.rows, design.names.index(str(call))]
+            return call, design.x[examined.rows, examined.coefficients[str(call)]]
     return Name(column.name), column.values
 
 

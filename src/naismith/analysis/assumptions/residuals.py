@@ -5,7 +5,7 @@ Dunn and Smyth (1996). A count's lump of probability is spread out at random.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special, stats
@@ -16,6 +16,12 @@ from naismith.model.model import Model
 _SMALLEST_TAIL, _RARE = 1e-15, 0.1
 
 
+def one_case(model: Model, draws: Array, rows: Any = slice(None)) -> tuple[Any, ...]:
+    """The arguments of the family's methods, for one case from each row."""
+    response, *natural = model.at(draws, rows)
+    return response.single(), *natural
+
+
 def left_out(model: Model, draws: Array, rows: Array) -> tuple[Array, Array]:
     """Each row's predictive CDF, and the lump of probability that it has to itself.
 
@@ -24,9 +30,9 @@ def left_out(model: Model, draws: Array, rows: Array) -> tuple[Array, Array]:
     """
     family, found = model.family, np.empty((2, len(rows)))
     for part in blocks(len(rows), len(draws)):
-        arguments = model.at(draws, rows[part])
+        arguments = one_case(model, draws, rows[part])
         log_likelihood = np.fmax(family.log_likelihood(*arguments), -700)
-        lump = np.exp(np.where(family.is_discrete, log_likelihood, -np.inf))
+        lump = np.exp(np.where(family.has_mass(arguments[0]), log_likelihood, -np.inf))
         weights = np.minimum(special.softmax(-log_likelihood, axis=0), len(draws) ** -0.5)
         found[:, part] = [np.average(own, 0, weights) for own in (family.cdf(*arguments), lump)]
     return found[0], found[1]

@@ -11,6 +11,7 @@ from naismith.analysis.assumptions.residuals import Residuals
 from naismith.data.unused import Candidate
 
 _SHARE = 0.01  # of the predictions
+_LEAST_ROWS = 10  # fewer say little about a bound
 # These can be negative, whatever has been seen.
 _SIGNED = r"(log|ln)\w*|diff\w*|change|delta|gain|z|temp\w*"
 _PERCENT = r"pct|perc(ent\w*)?"
@@ -19,7 +20,8 @@ _PERCENT = r"pct|perc(ent\w*)?"
 def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     y, model = examined.response, examined.model
     every = model.design.y
-    if not examined.is_plain_measurement or every.min() < 0 or y.is_called(_SIGNED):
+    is_amount = every.min() >= 0 and len(y.values) >= _LEAST_ROWS and not y.is_called(_SIGNED)
+    if not (examined.is_plain_measurement and is_amount):
         return
     is_percent = y.is_called(_PERCENT) or "%" in y.name
     top = 1 if every.max() <= 1 else 100 if is_percent and every.max() <= 100 else None
@@ -30,7 +32,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
         with np.errstate(all="ignore"):
             return float(np.nan_to_num(model.family.cdf(at_bound, *natural)).mean())
 
-    share = below(-1e-300) + (1 - below(top) if top else 0)
+    share = (0 if model.family.link.scale else below(0)) + (1 - below(top) if top else 0)
     seen, missed = (f"lies from 0 to {top}", "outside that") if top else ("is never negative", "")
     yield Trial(
         y.name,

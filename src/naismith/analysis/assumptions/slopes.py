@@ -24,13 +24,13 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     grouped = examined.groups
     if not grouped:
         return
-    side, names = examined.frame.sides[0], examined.model.design.names
+    side = examined.frame.sides[0]
     alone = [node for node, *others in side.terms.fixed if not others and names_in(node)]
     for name, (groups, every) in {own.name: (own, codes) for own, codes in grouped}.items():
         known = [c for own, _ in grouped if own.name == name for c in own.varying]
         codes = every[residuals.rows]
         for node in alone[:MOST_PREDICTORS]:
-            columns = [j for j, own in enumerate(names) if _belongs(own, node)]
+            columns = [j for own, j in examined.coefficients.items() if _belongs(own, node)]
             if len(columns) > _MOST_COLUMNS or any(_belongs(own, node) for own in known):
                 continue
             for j in columns:

@@ -9,17 +9,19 @@ from scipy import special
 from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
 from naismith.analysis.assumptions.censoring import pile_at
 from naismith.analysis.assumptions.examined import Examined
-from naismith.analysis.assumptions.residuals import Residuals, orthonormal
+from naismith.analysis.assumptions.residuals import Residuals, one_case, orthonormal
 from naismith.config.families import FAMILIES
 
 _SHARE, _RATIO = 0.02, 1.1  # of the rows, and of the two counts: the least that matter
 
 
 def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
-    y = examined.response
-    if f"hurdle_{examined.settings.family}" in FAMILIES and examined.model.family.is_discrete:
+    y, family = examined.response, examined.model.family
+    if set(examined.model.design.response.modifiers) - {"weights"}:
+        return
+    if f"hurdle_{examined.settings.family}" in FAMILIES and family.is_discrete:
         yield _among_counts(examined)
-    elif examined.is_plain_measurement and y.values.min() == 0 and not examined.has_zero_part:
+    elif examined.is_plain_measurement and y.values.min() == 0 and not family.zero_part:
         count, p_value = pile_at(y.values)
         if not y.is_whole or y.values.max() > 100:  # else counts, which are a matter of range
             yield Trial(
@@ -35,7 +37,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
 def _among_counts(examined: Examined) -> Trial:
     """The score test of van den Broek (1995), which allows for the fitted coefficients."""
     model, family, y = examined.model, examined.model.family, examined.response
-    response, *natural = model.at(examined.draws, examined.rows)
+    response, *natural = one_case(model, examined.draws, examined.rows)
     nothing = replace(response, values=np.zeros(len(y.values)))
     chances = np.exp(family.log_likelihood(nothing, *natural)).mean(axis=0)
     variance = chances @ (1 - chances)
