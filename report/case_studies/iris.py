@@ -58,4 +58,5 @@ def boundary_figure(study: StudyResults, gallery: Gallery) -> Markdown:
         "The flowers, and the line where the species are equally likely: at the posterior mean, "
         "and faintly at forty draws. In the petal model, sepal length is held at its mean."
     )
-    return gallery.add(figure, "boundary", caption, "Two clouds of flowers divided by a line.")
+    alt = "Virginica lies above each line. The species overlap on sepals, and barely on petals."
+    return gallery.add(figure, "boundary", caption, alt)

@@ -45,4 +45,5 @@ def map_figure(n: int, total: int, gallery: Gallery) -> Markdown:
     caption = (
         "The Bayes factor for a rate of 1. It is above 1 between the lines. The dot is this study."
     )
-    return gallery.add(figure, "factor-map", caption, "A heat map with a wedge along the diagonal.")
+    alt = "A rate of 1 is favoured only in a wedge where the total is near the number of counts."
+    return gallery.add(figure, "factor-map", caption, alt)

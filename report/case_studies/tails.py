@@ -54,9 +54,8 @@ def mass_figure(tails: TailWeight, gallery: Gallery) -> Markdown:
     panel.set(xlabel="Degrees of freedom ν", ylabel="Probability")
     legend(figure, [panel])
     caption = "The posterior mass function of ν, over its prior."
-    return gallery.add(
-        figure, "tail-weight", caption, "Bars for the posterior, a line for the prior."
-    )
+    alt = f"The median of ν is {tails.median} after the data, and {tails.prior_median} before."
+    return gallery.add(figure, "tail-weight", caption, alt)
 
 
 def _median(masses: Array) -> int:

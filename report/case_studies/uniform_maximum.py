@@ -74,6 +74,8 @@ def distribution_figure(study: StudyResults, gallery: Gallery) -> Markdown:
         panel.set(xlabel=name, ylabel="Density")
     legend(figure, axes)
     caption = "Each bootstrap distribution, over the true one (for the mean, its Normal limit)."
-    return gallery.add(
-        figure, "truth", caption, "Spikes under a smooth curve, and two similar bells."
+    alt = (
+        "The bootstrap of the maximum is a few spikes, though its true distribution is smooth. "
+        "That of the mean has the true one’s shape."
     )
+    return gallery.add(figure, "truth", caption, alt)

@@ -119,7 +119,7 @@ def _options() -> dict[str, Any]:
                 "include-after-body": "_script.html",
                 "css": "_style.css",
             },
-            "docx": {},
+            "docx": {"tbl-colwidths": True},
             "typst": {
                 "papersize": "a4",
                 "margin": {"x": "2.2cm", "y": "1.9cm"},

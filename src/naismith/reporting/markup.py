@@ -57,10 +57,20 @@ def table(rows: Iterable[Mapping[str, object]], caption: str) -> Markdown:
     is_numeric = [
         all(_NUMERIC.fullmatch(str(cell)) for cell in c) for c in zip(*cells, strict=True)
     ]
-    rule = [Markdown("--:" if numeric else ":--") for numeric in is_numeric]
+    # The rule's dashes give the columns' shares of the width, in Word.
+    dashes = ("-" * 4 * _width(*own) for own in zip(header, zip(*cells, strict=True), strict=True))
+    rule = [
+        Markdown(f"{line}:" if numeric else f":{line}")
+        for line, numeric in zip(dashes, is_numeric, strict=True)
+    ]
     grid: list[Iterable[object]] = [header, rule, *cells]
     lines = [f"| {' | '.join(map(escape, row))} |" for row in grid]
     return Markdown("\n".join([*lines, "", f": {caption} {{#tbl-numbered}}", ""]))
+
+
+def _width(heading: str, cells: Iterable[object]) -> int:
+    """In letters. A heading may wrap, and so may a long cell."""
+    return 3 + min(24, max(map(len, [*heading.split(), *map(str, cells)])))
 
 
 def image(path: str, caption: str, alt: str) -> Markdown:

@@ -49,6 +49,8 @@ class PlainView(StudyView):
 
     def parameter(self, model: ModelResults, name: str) -> str:
         """Of a parameter, or of a prior's key."""
+        if model.record["effects"].get(name, {}).get("column"):  # a column can have any name
+            return super().parameter(model, name)
         if name in _PARAMETERS:
             return _PARAMETERS[name]
         if found := re.fullmatch(r"sd\(s\(([^,]+).*\)\).*", name):
