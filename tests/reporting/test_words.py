@@ -12,7 +12,7 @@ from support.project import Project
 from naismith.config.study import Wording
 from naismith.reporting import words
 
-JARGON = re.compile(r"\[T\.|elpd|student_t|\.width|posterior sds?|(\d+, ){8}")
+JARGON = re.compile(r"\[T\.|elpd|student_t|\.width|posterior sds?|(?:\d+, ){8}")
 
 
 @pytest.fixture(scope="module")

@@ -40,6 +40,7 @@ mpl.rcParams.update(
         "font.size": 8,
         "font.sans-serif": _FONTS[:2],
         "axes.titlesize": 8.5,
+        "axes.titley": 1.0,  # or each drawing would measure the whole panel to place its title
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": "#555555",
@@ -69,7 +70,8 @@ class Gallery:
     def add(self, figure: Figure, name: str, caption: str, alt: str) -> Markdown:
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / f"{name}.svg"
-        if self.helpers:
+        # The first is saved here, so that each helper starts with the fonts already loaded.
+        if self.helpers and any(self.folder.glob("*.png")):
             self.wait(self.helpers - 1)
             self._saving.append(get_context("fork").Process(target=_save, args=(figure, path)))
             self._saving[-1].start()
@@ -89,12 +91,21 @@ def _save(figure: Figure, path: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG uses the reader's fonts
         FigureCanvasSVG(figure)
         if engine := figure.get_layout_engine():  # left on, it would draw everything twice
+            for panel in figure.axes:
+                _pin_empty_labels(panel)
             engine.execute(figure)
             for panel in figure.axes:
                 _thin_ticks(panel)
             figure.set_layout_engine(None)
         figure.savefig(path.with_suffix(".png"), pil_kwargs={"compress_level": 2})
         figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def _pin_empty_labels(panel: Axes) -> None:
+    """Or each drawing would measure every tick, to make room for nothing."""
+    for axis in (panel.xaxis, panel.yaxis):
+        if not axis.label.get_text():
+            axis.set_label_coords(0, 0)
 
 
 def _thin_ticks(panel: Axes) -> None:

@@ -74,6 +74,8 @@ def joint(view: StudyView, gallery: Gallery) -> Markdown:
 
 
 def traces(view: StudyView, model: ModelResults, run: dict, gallery: Gallery) -> Markdown:
+    if run["method"] == "exact":  # independent draws have no path to trace
+        return Markdown("")
     mixing = run["mixing"]
     slowest = sorted(mixing, key=lambda name: mixing[name]["ess"] or 0)[:_MOST_TRACES]
     if not (names := [name for name in mixing if name in slowest]):

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from naismith.arrays import evenly
 from naismith.errors import listed
+from naismith.model.variations import WIDTH
 from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import GREY, MARKERS, Gallery, legend, panels, series, short
 from naismith.reporting.markup import Markdown
@@ -22,6 +23,8 @@ def estimates(view: StudyView, gallery: Gallery) -> Markdown:
     names = shown_parameters(leading, _MOST_PARAMETERS) if leading else []
     if leading is None or not names or grid.empty:
         return Markdown("")
+    if grid["setting"].str.endswith(f".{WIDTH}").all():
+        return _widths(view, leading, names, gallery)
     # Two rows of panels at most, since a taller figure leaves a gap on the page before it.
     groups = batched(grid["setting"].unique()[:_MOST_SETTINGS], 2 if len(names) > 1 else 4)
     return Markdown(
@@ -30,6 +33,47 @@ def estimates(view: StudyView, gallery: Gallery) -> Markdown:
             for k, settings in enumerate(groups, start=1)
         )
     )
+
+
+def _widths(view: StudyView, leading: ModelResults, names: list[str], gallery: Gallery) -> Markdown:
+    """Widths share an axis, so each parameter needs only one panel."""
+    grid = view.study.table("sensitivity").query("model == @leading.name")
+    if grid.empty:
+        return Markdown("")
+    figure, axes = panels(len(names), _MOST_PARAMETERS, height=2.0)
+    for panel, name in zip(axes, names, strict=True):
+        rows = grid[grid["parameter"] == name]
+        for index, (setting, own) in enumerate(rows.groupby("setting", sort=False)):
+            _band(panel, own.sort_values("value"), str(setting).removesuffix(f".{WIDTH}"), index)
+        panel.set_title(short(view.parameter(leading, name), 20))
+        _setting_axis(panel, "Prior’s width", grid["value"])
+    legend(figure, axes)
+    caption = (
+        f"Posterior means and {view.interval_name}s{view.under(leading)} as each of the priors "
+        f"({listed(grid['setting'].unique(), 8)}) is multiplied in width."
+    )
+    return gallery.add(figure, "sensitivity1", caption, _spans(view, leading, names, grid))
+
+
+def _band(panel: Axes, rows: pd.DataFrame, label: str, index: int) -> None:
+    style, marker = series(index), MARKERS[index % len(MARKERS)]
+    panel.fill_between(
+        rows["value"], rows["lower"], rows["upper"], color=style["color"], alpha=0.12, lw=0
+    )
+    panel.plot(rows["value"], rows["mean"], marker=marker, label=short(label), **style)
+
+
+def _spans(view: StudyView, model: ModelResults, names: list[str], rows: pd.DataFrame) -> str:
+    """How far each estimate runs over these points of the grid."""
+    own = rows[rows["model"] == model.name]
+    spans = "; ".join(
+        f"{view.parameter(model, name)} runs from {numbers.plain(means.min())} to "
+        f"{numbers.plain(means.max())}"
+        for name in names
+        if len(means := own.loc[own["parameter"] == name, "mean"].dropna())
+    )
+    settings = listed(rows["setting"].unique())
+    return f"Along {settings}{view.under(model)}, {spans or 'no estimate changes'}."
 
 
 def _along(
@@ -47,15 +91,8 @@ def _along(
     for panel, (setting, name) in zip(axes, pairs, strict=True):
         rows = grid[(grid["setting"] == setting) & (grid["parameter"] == name)].sort_values("value")
         for index, model in enumerate(models):
-            own, style = rows[rows["model"] == model.name], series(index)
-            if len(own):
-                panel.fill_between(
-                    own["value"], own["lower"], own["upper"], color=style["color"], alpha=0.15, lw=0
-                )
-                marker = MARKERS[index % len(MARKERS)]
-                panel.plot(
-                    own["value"], own["mean"], marker=marker, label=short(model.name), **style
-                )
+            if len(own := rows[rows["model"] == model.name]):
+                _band(panel, own, model.name, index)
         panel.set_title(short(view.parameter(leading, name), 20))
         _setting_axis(panel, setting, rows["value"])
     legend(figure, axes)
@@ -63,14 +100,7 @@ def _along(
         f"Posterior means and {view.interval_name}s as one prior setting varies."
         + " A width above 1 widens the prior." * any(s.endswith(".width") for s in settings)
     )
-    shown = grid[grid["setting"].isin(settings) & (grid["model"] == leading.name)]
-    spans = "; ".join(
-        f"{view.parameter(leading, name)} runs from {numbers.plain(means.min())} to "
-        f"{numbers.plain(means.max())}"
-        for name in names
-        if len(means := shown.loc[shown["parameter"] == name, "mean"].dropna())
-    )
-    alt = f"Along {listed(settings)}{view.under(leading)}, {spans or 'no estimate changes'}."
+    alt = _spans(view, leading, names, grid[grid["setting"].isin(settings)])
     return gallery.add(figure, file, caption, alt)
 
 
