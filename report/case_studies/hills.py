@@ -33,11 +33,12 @@ def race(model: ModelResults, name: str) -> pd.Series:
 
 
 def shifts_without_outliers(study: StudyResults) -> dict[str, dict[str, float]]:
-    """For each model, the moves in the two costs, and in an average race's time."""
+    """For each model, how many races it flags, and the moves in the costs and an average time."""
     rows = study.table("without_outliers").eval("move = mean_without - mean")
     if not {"normal", "cauchy"} <= set(rows["model"]):
         return {}
     moves = rows.pivot(index="model", columns="parameter", values="move")
     average = sum(moves[name] * study.record["columns"][name]["mean"] for name, _ in STEPS.values())
     costs = {name: moves[name] * step for name, step in STEPS.values()}
-    return pd.DataFrame(costs | {"average": average}).to_dict("index")
+    races = rows.groupby("model")["rows_left_out"].first()
+    return pd.DataFrame(costs | {"average": average, "races": races}).to_dict("index")

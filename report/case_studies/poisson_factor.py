@@ -24,7 +24,7 @@ def observed(study: StudyResults) -> tuple[int, int, float]:
         study.model("point").prior("Intercept", "fixed"),
         study.model("free").prior("Intercept", "gamma"),
     )
-    if priors != ([1], [1, 1]) or "rate" not in study.model("point").summary.index:
+    if priors != ([1], [1, 1]) or study.model("point").record["priors"][0]["key"] != "rate":
         raise MissingResult("the priors are no longer those of the formula")
     counts = study.model("point").table("outliers")["observed"]
     evidence = study.table("comparison").set_index("model")["log_evidence"]

@@ -24,6 +24,7 @@ from naismith.reporting.markup import (
     numbered,
     one_line,
 )
+from naismith.reporting.references import linked
 
 # What follows this line in a study's notes goes into the methods appendix.
 APPENDIX_MARK = "<!-- appendix -->"
@@ -91,6 +92,8 @@ def _gather(folder: Path, layout: Layout, contents: Contents, extension: str) ->
     counts: Counter[str] = Counter()
     for part in ("findings", "studies", "methods", "provenance"):
         text: str = fill(f"{part}.md", errors=contents.errors, **values)
+        if part == "methods":
+            text = linked(text)
         text = for_word(text, counts) if extension == "docx" else numbered(text, part)
         (folder / f"_{part}.md").write_text(text, "utf-8")
     for name in ("style.css", "style.typ", "script.html", "maths.woff"):

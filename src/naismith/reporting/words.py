@@ -9,7 +9,7 @@ from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _PARAMETERS = {
-    **dict.fromkeys(("Intercept", "intercept"), "the baseline"),
+    **dict.fromkeys(("Intercept", "intercept"), "the baseline level"),
     **dict.fromkeys(("slopes", "coefficients"), "the effects"),
     **dict.fromkeys(("sigma", "sigma2", "omega"), "the rows’ scatter"),
     "nu": "the weight of the tails",
@@ -71,9 +71,9 @@ def model_name(model: ModelResults) -> str:
 
 
 def spoken(name: str, record: dict[str, Any]) -> str:
-    """A model that is named after its family is spelt as the family's title spells it."""
-    words = name.split("_")
-    found = re.search("(?i)" + "[- ]".join(map(re.escape, words)), record["title"])
+    """A model that is named after its family is spelt as its title or equation spells that."""
+    words, spellings = name.split("_"), f"{record['title']} {record.get('equation', '')}"
+    found = re.search("(?i)" + "[- ]".join(map(re.escape, words)), spellings)
     return found[0] if found and name == record["family"] else " ".join(words)
 
 

@@ -10,7 +10,7 @@ from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.reporting.words import model_name
 from naismith.results import ModelResults
 
-NOTABLE_SHIFT = 0.5  # posterior sds
+_SLIGHT_SHIFT, NOTABLE_SHIFT = 0.1, 0.5  # posterior sds
 _SMALL_COUNT = 20
 
 
@@ -52,6 +52,8 @@ def outliers(view: StudyView) -> Iterator[Finding]:
             text += (
                 f" Leaving {them} out moves the estimate for {view.parameter(model, name)} most, "
                 f"by {share_of_interval(view, model, name, size)}."
+                if size > _SLIGHT_SHIFT
+                else f" Leaving {them} out barely moves the estimates."
             )
         if model is not view.leading:
             yield Finding("Outliers", text, "detail")
@@ -64,11 +66,16 @@ def outliers(view: StudyView) -> Iterator[Finding]:
 
 def _largest_shift(view: StudyView, model: ModelResults) -> tuple[str, float] | None:
     """The coefficient that moves most without the flagged rows, and how far in posterior sds."""
-    table, names = view.study.table("without_outliers"), free_coefficients(model)
-    names = [name for name in names if name != "Intercept"] or names
+    table, names = view.study.table("without_outliers"), quoted_coefficients(model)
     rows = table[(table["model"] == model.name) & table["parameter"].isin(names)]
     sizes = rows.set_index("parameter")["shift_in_sds"].abs().dropna()
     return (str(sizes.idxmax()), float(sizes.max())) if len(sizes) else None
+
+
+def quoted_coefficients(model: ModelResults) -> list[str]:
+    """Beside predictors, the intercept is the value where they are all zero, and is not quoted."""
+    names = free_coefficients(model)
+    return [name for name in names if name != "Intercept"] or names
 
 
 def share_of_interval(view: StudyView, model: ModelResults, name: str, sds: float) -> str:
@@ -148,8 +155,8 @@ def separation(view: StudyView) -> Iterator[Finding]:
                 f"{listed(view.parameter(model, name) for name in names)} can fit "
                 f"{found['rows']:,} of the {total:,} rows perfectly by growing without limit. "
                 "The data give the direction, and only the prior gives the size.",
-                "quote the chances rather than their ratio, merge the sparse levels, or state a "
-                "prior that you can defend.",
+                "quote the direction but not a ratio, merge any sparse levels, or state a prior "
+                "that you can defend.",
             )
 
 

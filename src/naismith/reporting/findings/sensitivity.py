@@ -10,7 +10,7 @@ from naismith.analysis.power_scaling import CONFLICT, LED
 from naismith.errors import listed
 from naismith.model.variations import WIDTH
 from naismith.reporting import numbers
-from naismith.reporting.findings.adequacy import share_of_interval
+from naismith.reporting.findings.adequacy import quoted_coefficients, share_of_interval
 from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
 from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView, free_coefficients
@@ -57,7 +57,7 @@ def sensitivity(view: StudyView) -> Iterator[Finding]:
 def _quoted(model: ModelResults) -> list[str]:
     """What the findings rest on: all but the family's own parameters, unless they are all."""
     terms = [name for term in model.record["terms"] for name in term["parameters"]]
-    return [*free_coefficients(model), *model.record["contrasts"], *terms] or model.record["free"]
+    return [*quoted_coefficients(model), *model.record["contrasts"], *terms] or model.record["free"]
 
 
 def _led(view: StudyView, model: ModelResults, parameters: pd.Series) -> list[str]:

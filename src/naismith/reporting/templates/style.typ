@@ -1,5 +1,5 @@
 #set par(justify: false)
-#v(-2em) // the first page has better uses for the gap under the title
+#v(-1.2em) // the first page has better uses for the gap under the title
 #set table(inset: (x: 4pt, y: 3pt), stroke: (_, y) => if y == 0 { (bottom: 0.5pt) })
 #show table: set text(size: 8.5pt, hyphenate: false)
 #show figure.caption: it => block(
