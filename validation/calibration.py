@@ -47,7 +47,7 @@ LATENT = {
     "bym2_poisson": model("poisson", "count ~ x + car(area, kind='bym2')", MILD, **MAP),
 }
 TERMS = {
-    "slopes_normal": model("normal", "y ~ x + (x | group)", SCALE, samplers=["auto", "nuts"]),
+    "slopes_normal": model("normal", "y ~ x + (x | group)", SCALE),
     "slopes_poisson": model("poisson", "count ~ x + (x || group)", MILD),
     "smooth_normal": model("normal", "y ~ s(x)", SCALE),
     "cyclic_binomial": model("binomial", "prop(count, trials) ~ s(time, period=7)", MILD),

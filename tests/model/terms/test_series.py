@@ -42,3 +42,9 @@ def test_the_default_lets_a_patchy_series_alternate():
 def test_series_of_one_time_each_are_refused():
     with pytest.raises(naismith.InputError, match="several different times"):
         build("y ~ ar1(t, by=t)", line().assign(t=np.arange(30) % 6))
+
+
+def test_a_correlation_within_rounding_of_one_has_no_density():
+    (term,) = build("y ~ ar1(t)", line().assign(t=range(30)))[0].terms
+    log_determinant = term.precision(np.ones(3), np.array([-1 + 3e-16, 1 - 1e-9, 1 - 1e-15]))[1]
+    assert np.isfinite(log_determinant).tolist() == [False, True, False]

@@ -18,6 +18,10 @@ from naismith.config.priors import PriorSpec
 from naismith.data.structures import NEW, Placement
 from naismith.model.parameters import Hyperparameter
 
+# The least share of a value's variance that its neighbours may leave unexplained. Below it,
+# rounding decides the density, and a chain that strays there can stay. Its prior mass is tiny.
+LEAST_INNOVATION = 1e-12
+
 
 @dataclass(frozen=True)
 class Block:

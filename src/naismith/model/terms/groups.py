@@ -20,7 +20,7 @@ from naismith.data.design import dependent_columns
 from naismith.data.structures import INTERCEPT, NEW, Groups, Placement
 from naismith.errors import InputError, listed
 from naismith.model.parameters import Hyperparameter
-from naismith.model.terms.base import Block, LatentTerm
+from naismith.model.terms.base import LEAST_INNOVATION, Block, LatentTerm
 
 MAX_VARYING = 12
 
@@ -99,7 +99,10 @@ class GroupEffects(LatentTerm):
         factor = self._cholesky_factor(*hyper)
         inverse = _inverse_lower(factor)
         weights = [(inverse[:, a] * inverse[:, b]).sum(axis=0) for a, b in self._nonzeros]
-        return weights, -2 * len(self.structure.levels) * np.log(factor.diagonal()).sum(axis=-1)
+        log_determinant = -2 * len(self.structure.levels) * np.log(factor.diagonal()).sum(axis=-1)
+        innovations = (factor.diagonal() / np.transpose(hyper[: self.width])) ** 2
+        is_regular = innovations.min(axis=-1) > LEAST_INNOVATION
+        return weights, np.where(is_regular, log_determinant, -np.inf)
 
     def prior_draws(self, rng: np.random.Generator, *hyper: Array) -> Array:
         standard = rng.standard_normal((len(hyper[0]), len(self.structure.levels), self.width))

@@ -16,7 +16,7 @@ from naismith.config.priors import PriorSpec
 from naismith.data.structures import NEW, Placement, Series
 from naismith.errors import InputError
 from naismith.model.parameters import Hyperparameter
-from naismith.model.terms.base import Block, LatentTerm
+from naismith.model.terms.base import LEAST_INNOVATION, Block, LatentTerm
 
 
 class Autoregression(LatentTerm):
@@ -64,7 +64,9 @@ class Autoregression(LatentTerm):
             )
             / sd**2
         )
-        return [sd**-2, *weights], -2 * self.size * np.log(sd) - self._counts @ np.log(innovation)
+        log_determinant = -2 * self.size * np.log(sd) - self._counts @ np.log(innovation)
+        is_regular = innovation.min(axis=0) > LEAST_INNOVATION
+        return [sd**-2, *weights], np.where(is_regular, log_determinant, -np.inf)
 
     def prior_draws(self, rng: np.random.Generator, *hyper: Array) -> Array:
         sd, rho = hyper
