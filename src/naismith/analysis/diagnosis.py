@@ -96,7 +96,7 @@ class Diagnosis:
     @cached_property
     def medians(self) -> Effects | None:
         """Survival is told by its median, since its mean rests on times that nobody saw."""
-        if not getattr(self.posterior.model.design.response, "is_survival", False):
+        if not self.posterior.model.design.response.is_survival:
             return None
         recipe = self.settings.recipe
         return Effects(self.posterior, self.prepared, recipe, self.interval, is_median=True)

@@ -3,14 +3,16 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from naismith.analysis import comparison, outliers, power_scaling, sensitivity
 from naismith.analysis.data_summary import describe_rows, plotted
 from naismith.analysis.diagnosis import TABLES, Diagnosis
-from naismith.arrays import Array
+from naismith.arrays import Array, evenly
 from naismith.config.study import Wording
 from naismith.errors import Caution
+from naismith.fitting.chains import Run
 from naismith.model.separation import separation
 from naismith.reporting.findings import Finding
 from naismith.reporting.study_view import StudyView
@@ -18,6 +20,7 @@ from naismith.results import ModelResults, StudyResults
 
 # Past these, the checks would take much longer than the fit, and wait to be asked for.
 _SCREENED_ROWS, _SCREENED_COLUMNS = 2000, 50
+_SCREENED_CELLS = 400_000  # draws times rows
 _OF_SEVERAL_FITS = {
     "sensitivity": sensitivity.GRID_COLUMNS,
     "bayes_factors": sensitivity.FACTOR_COLUMNS,
@@ -72,7 +75,8 @@ class _ScreenedModel(_Model):
     """Only what can raise a caution, and is cheap beside the fit. The other tables are empty."""
 
     def __init__(self, diagnosis: Diagnosis) -> None:
-        posterior = replace(diagnosis.posterior)
+        posterior = diagnosis.posterior
+        posterior = replace(posterior, runs=[_thinned(posterior.run, len(posterior.model.x))])
         vars(posterior)["affordable_refits"] = 0
         settings, prepared = diagnosis.settings, diagnosis.prepared
         super().__init__(Diagnosis(posterior, prepared, settings, diagnosis.interval))
@@ -89,6 +93,14 @@ class _ScreenedModel(_Model):
         table = super().table(name)
         # Refits would repair those rows.
         return table.replace({"loo_method": {"unreliable": ""}}) if name == "outliers" else table
+
+
+def _thinned(run: Run, rows: int) -> Run:
+    """With many rows, a thousand draws are enough to see a fault."""
+    most = max(1000, _SCREENED_CELLS // rows) // len(run.states)
+    kept = evenly(np.arange(run.states.shape[1]), most)
+    whole = None if run.thinned is None else evenly(run.thinned.swapaxes(0, 1), most).swapaxes(0, 1)
+    return replace(run, states=run.states[:, kept], thinned=whole)
 
 
 class _ScreenedStudy(_Study):

@@ -30,7 +30,7 @@ class Answers:
     @cached_property
     def outcomes(self) -> list[str]:
         """Those that are spoken of: every category, or of ordered ones the highest."""
-        if not self._record.get("has_categories"):
+        if not self._record["has_categories"]:
             return [""]
         return list(self._record["outcomes"][-1 if self._record["is_ordered"] else 0 :])
 
@@ -42,7 +42,7 @@ class Answers:
 
     @property
     def is_survival(self) -> bool:
-        return bool(self._record.get("is_survival"))
+        return self._record["is_survival"]
 
     @property
     def is_rate(self) -> bool:
@@ -114,7 +114,9 @@ class Answers:
             predictor
         ):
             return level
-        return numbers.plain(float(level), 4) + self.view.unit(predictor)
+        return numbers.plain(float(level), 6 if abs(float(level)) > 999 else 3) + self.view.unit(
+            predictor
+        )
 
     def step(self, column: str) -> tuple[float, str]:
         """A round step of about the column's own spread, and its name."""

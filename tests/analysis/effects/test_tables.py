@@ -124,6 +124,19 @@ def test_a_sample_of_many_rows_gives_what_all_of_them_do(monkeypatch, formula):
     assert np.allclose(sampled["sd"], whole["sd"], rtol=0.08)
 
 
+def test_each_category_has_its_own_effect():
+    fit = fitted("a ~ x + b", family="categorical")
+    gaps = (fit.expected(D.assign(b="v")) - fit.expected(D.assign(b="u"))).mean(axis=1)
+    for k, outcome in enumerate("pqr"):
+        assert_draws(row(fit.marginal_effects(), "b", outcome=outcome), gaps[:, k])
+
+
+def test_a_row_counts_as_many_times_as_its_weight():
+    fit = fitted("y | weights(n) ~ x * b", family="normal")
+    gaps = fit.expected(D.assign(b="v")) - fit.expected(D.assign(b="u"))
+    assert_draws(row(fit.marginal_effects(), "b"), gaps @ D.n.to_numpy() / D.n.sum())
+
+
 def test_a_refit_without_a_row_averages_over_the_rows_that_it_kept():
     frame = D.assign(y=D.y.mask(D.index == 3))
     own = fitted("y ~ I(x^2)", frame, family="normal")._diagnosis

@@ -41,9 +41,7 @@ def test_an_interaction_is_named_for_its_pattern_and_drawn_as_lines(by_arm, word
 
 
 def test_the_one_clear_difference_need_not_be_from_the_baseline():
-    text, _ = told(
-        "arm", np.resize([0, -0.3, 0.3], 180)
-    )
+    text, _ = told("arm", np.resize([0, -0.3, 0.3], 180))
     assert re.search(r"It is 0\.(59|60|61) higher .* for c than for b\. No other difference", text)
 
 
@@ -74,6 +72,29 @@ def test_a_random_slope_is_also_given_for_groups_in_general():
         )
     )
     assert general > 10 * own
+
+
+def test_survival_is_told_by_its_events_medians_and_ratios():
+    times = np.exp(3 + 0.5 * IS_MALE) * np.random.default_rng(2).weibull(2, 180)
+    frame = D.assign(time=times.clip(upper=35), died=times < 35)
+    fit = naismith.fit("Surv(time, died) ~ sex", frame, target_ess=1000, seed=1)
+    draws, text = fit.to_datatree().posterior, " ".join(fit.findings())
+    median = float((np.exp(draws["Intercept"]) * np.log(2) ** (1 / draws["shape"])).mean())
+    assert fit.median_survival()["mean"][0] == pytest.approx(median, rel=0.005)
+    assert float(re.search(r"against ([\d.]*\d)", text)[1]) == pytest.approx(median, abs=0.1)
+    hazard = float(np.exp(-draws["shape"] * draws["sex[T.m]"]).median())
+    assert float(re.search(r"hazard ratio ([\d.]+)", text)[1]) == pytest.approx(hazard, abs=0.01)
+    assert f"{frame.died.sum()} events" in text
+
+
+def test_only_the_logit_gives_odds_of_a_higher_rating():
+    frame = D.assign(rating=np.digitize(NOISE + IS_MALE, [-0.5, 0.5, 1.5]) + 1)
+    for link in ("logit", "probit"):
+        fit = naismith.fit("rating ~ sex", frame, family="ordinal", link=link, target_ess=400)
+        text, means = " ".join(fit.findings()), fit.marginal_means()
+        assert "the chance that rating is 4" in text
+        assert ("odds of a higher rating" in text) == (link == "logit")
+        assert np.allclose(means.groupby("level")["mean"].sum(), 1)
 
 
 def test_a_meta_analysis_has_its_prediction_interval_and_forest():

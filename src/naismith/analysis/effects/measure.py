@@ -20,9 +20,9 @@ def expected(model: Model, draws: Array, predictors: Array, response: Response) 
 
     `predictors` are the linear ones, by draws by rows.
     """
-    family: Any = model.family
-    arguments = response, *model.natural(draws, predictors)
-    if getattr(family, "has_categories", False):
+    family = model.family
+    arguments: tuple[Any, ...] = response, *model.natural(draws, predictors)
+    if family.has_categories:
         return family.probabilities(*arguments)
     return family.mean(*arguments)[None]
 
@@ -78,12 +78,11 @@ class Measure:
     def weights(self) -> Array:
         """Of each fitted row: its cases, or all their trials."""
         response = self.model.design.response
-        cases = getattr(response, "cases", np.ones(len(response.values)))
-        return cases * response.known if response.has_trials else cases
+        return response.cases * response.known if response.has_trials else response.cases
 
     @property
     def outcomes(self) -> tuple[str, ...]:
-        has_categories = getattr(self.model.family, "has_categories", False)
+        has_categories = self.model.family.has_categories
         return self.model.design.response.outcomes if has_categories else ("",)
 
     @property
@@ -98,12 +97,14 @@ class Measure:
         predictors = np.empty((len(self.model.offsets), 0, 1))
         eta, *theta = self.model.natural(draws, predictors)
         response = self.model.design.response.take([0])
-        is_plain = self.outcomes == ("",) and not self.back_transform
+        is_plain = self.outcomes == ("",) and not self.is_median
         return is_plain and self.model.family.mean(response, eta, *theta) is eta
 
     def __call__(self, draws: Array, predictors: Array, response: Response) -> Array:
         """Outcomes by draws by rows."""
+        if self.is_median:
+            family, arguments = self.model.family, self.model.natural(draws, predictors)
+            medians = family.quantile(0.5, response, *arguments)[None]
+            return self.back_transform(medians) if self.back_transform else medians
         values = expected(self.model, draws, predictors, response)
-        if self.back_transform:
-            return self.back_transform(values)
         return values / response.known if response.has_trials else values

@@ -10,12 +10,15 @@ from naismith.analysis.effects.measure import Measure
 from naismith.arrays import Array
 from naismith.data.counterfactuals import Counterfactuals, Setting
 from naismith.data.predictors import Predictor, SameAs, predictors
+from naismith.data.structures import Curve
 from naismith.errors import InputError
 
 MOST_LEVELS, MOST_BY_LEVELS = 200, 25
 MOST_SETTINGS = 600  # for one predictor, within the values of all the others
 MOST_LINES = 6
 _STRAIGHT_POINTS, _CURVED_POINTS = 21, 81
+_POINTS_A_CYCLE, _MOST_CYCLES = 12, 50
+_MOST_POINTS = _POINTS_A_CYCLE * _MOST_CYCLES + 1
 _STEP = 1e-5  # of a finite difference, relative to the value or to the column's sd
 
 
@@ -87,9 +90,18 @@ class Question:
         count = _CURVED_POINTS if self.is_curved else _STRAIGHT_POINTS
         spans = (x[by.predictor.rows_at(by.level)] if by.predictor else x for by in lines)
         return [
-            (by, np.unique(np.linspace(np.nanmin(own), np.nanmax(own), count)))
+            (by, self._points(np.nanmin(own), np.nanmax(own), count))
             for by, own in zip(lines, spans, strict=True)
         ]
+
+    def _points(self, low: float, high: float, count: int) -> Array:
+        """Enough to follow a cycle. Of too many cycles, only the first are followed."""
+        curves = (own for own in self.measure.encoded.structures if isinstance(own, Curve))
+        if periods := [own.period for own in curves if own.period and own.columns[0] == self.name]:
+            count = max(count, round(_POINTS_A_CYCLE * (high - low) / min(periods)) + 1)
+            if count > _MOST_POINTS:
+                count, high = _MOST_POINTS, min(high, low + min(periods) * _MOST_CYCLES)
+        return np.unique(np.linspace(low, high, count))
 
     @cached_property
     def _has_slope(self) -> bool:

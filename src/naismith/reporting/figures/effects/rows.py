@@ -22,8 +22,13 @@ class Rows:
     def heights(self) -> pd.Series | None:
         """Each row's response, in the figure's units. None where a dot would mislead."""
         answers, record = self.answers, self.answers.model.record
-        if answers.is_survival or record.get("has_categories"):
+        if answers.is_survival or record["has_categories"]:
             return None
+        if (
+            self._are_binned
+            and record["marginal"]["cases"] != answers.view.study.record["used_rows"]
+        ):
+            return None  # the rows have weights
         if original := record["marginal"]["median_of"]:
             return answers.view.data.get(original)
         observed = self._fitted["observed"]

@@ -114,9 +114,14 @@ def _single(answers: Answers, means: pd.DataFrame, row: Any) -> str:
     if not row["level"]:
         return f"With {answers.more_of(name)}, {subject} {size}{_doubt(row)}."
     level, against = (answers.level(name, row[key]) for key in ("level", "against"))
+    where = (
+        f"{level} holds"
+        if against == f"not {level}"
+        else f"{label} is {level} rather than {against}"
+    )
     ends = means.set_index("level").loc[[row["level"], row["against"]]]
     both = " against ".join(figure(end) + answers.unit() for _, end in ends.iterrows())
-    return f"Where {label} is {level} rather than {against}, {subject} {size}: {both}{_doubt(row)}."
+    return f"Where {where}, {subject} {size}: {both}{_doubt(row)}."
 
 
 def _several(answers: Answers, means: pd.DataFrame, pairs: pd.DataFrame) -> str:
@@ -155,7 +160,9 @@ def _within(answers: Answers, rows: pd.DataFrame, is_named: bool) -> str:
         subject += f" in {answers.subject(first['outcome'])} ({answers.comparison(first)})"
 
     def at(row: Any) -> str:
-        return f"{quoted(row)} for {answers.level(row['by_predictor'], row['by_level'])}"
+        level = answers.level(row["by_predictor"], row["by_level"])
+        is_word = level[:1].isalpha()
+        return f"{quoted(row)} for {level}" if is_word else f"{quoted(row)} at {partner} {level}"
 
     low, high = (rows.loc[k] for k in (rows["mean"].idxmin(), rows["mean"].idxmax()))
     values = f"is {listed(at(row) for _, row in rows.iterrows())}"

@@ -41,8 +41,8 @@ def ratios(answers: Answers) -> Iterator[Finding]:
 def _multiplied(answers: Answers, submodel: str) -> tuple[str, str] | None:
     """A topic, and what exp(coefficient) multiplies, with its verb."""
     record, name = answers.model.record, answers.name
-    zero_part = record.get("zero_part")
-    if record.get("has_categories") and not record["is_ordered"]:
+    zero_part = record["zero_part"]
+    if record["has_categories"] and not record["is_ordered"]:
         first, second, *_ = record["outcomes"]
         return "Odds ratios", f"the odds of {submodel or second} against {first} are"
     if submodel == "zero":
@@ -51,7 +51,7 @@ def _multiplied(answers: Answers, submodel: str) -> tuple[str, str] | None:
     if submodel:
         return _SUBMODELS.get(submodel, ("Submodel", f"{submodel} is"))
     if record["ratio"] == "odds":
-        if record.get("is_ordered"):
+        if record["is_ordered"]:
             return "Odds ratios", f"the odds of a higher {name} are"
         event = f"that {name} is {record['outcomes'][1]}" if record["outcomes"] else f"of {name}"
         return "Odds ratios", f"the odds {event} are"
@@ -75,7 +75,7 @@ def _ratio(answers: Answers, name: str) -> str:
         answers.is_survival and not record["effects"][name]["submodel"] and record["hazard_shape"]
     )
     if shape in draws:  # one that has a formula of its own leaves hazards unproportional
-        text += f", a hazard ratio of {_exponential(answers, -step * draws[name] * draws[shape])}"
+        text += f" [hazard ratio {_exponential(answers, -step * draws[name] * draws[shape])}]"
     return text
 
 

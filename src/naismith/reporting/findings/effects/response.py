@@ -54,8 +54,8 @@ def contrasts(answers: Answers) -> Iterator[Finding]:
 
 def default_family(answers: Answers) -> Iterator[Finding]:
     record = answers.model.record
-    if reason := record.get("chosen_because"):
-        text = f"No family was given. The model has {record['title']}, because {reason}."
+    if reason := record["chosen_because"]:
+        text = f"The model has {record['title']}: the default, because {reason}."
         if record["has_categories"] and not record["is_ordered"]:
             example = f"{record['response']}: [{', '.join(record['outcomes'])}]"
             text += (
