@@ -68,7 +68,7 @@ def joint(view: StudyView, gallery: Gallery) -> Markdown:
     axes[0].set_ylabel(short(view.parameter(leading, y), 28))
     pair = f"{view.parameter(leading, x)} and {view.parameter(leading, y)}"
     caption = f"The joint posterior of the parameters for {pair}: up to {_SCATTERED:,} draws a run."
-    correlation = np.corrcoef(*(leading.draws()[name].ravel() for name in (x, y)))[0, 1]
+    correlation = np.corrcoef([leading.draws()[name].ravel() for name in (x, y)])[0, 1]
     alt = f"The draws for {pair} have a correlation of {numbers.fixed(correlation, 2)}"
     return gallery.add(figure, "joint", caption, f"{alt}{view.under(leading)}.")
 
