@@ -83,7 +83,9 @@ class Fit:
     @property
     def event(self) -> str | None:
         """Of a response with two labels, the one whose probability is modelled."""
-        return next(reversed(self._posterior.model.design.response.outcomes), None)
+        model = self._posterior.model
+        outcomes = () if model.family.has_categories else model.design.response.outcomes
+        return next(reversed(outcomes), None)
 
     def findings(self) -> list[str]:
         """The report's sentences. Cautions that the fit did not raise are raised now."""

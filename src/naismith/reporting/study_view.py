@@ -86,15 +86,16 @@ class StudyView:
     def outcome(self, model: ModelResults) -> str:
         """What a probability or a rate is of."""
         record, label = model.record, self.label(model.record["response_columns"][0])
-        if record["outcomes"]:
+        if record["outcomes"] and not record["has_categories"]:
             return f"{label} = {record['outcomes'][1]}"
         return label if record["response"] in record["response_columns"] else record["response"]
 
     def expectation(self, model: ModelResults) -> str:
-        """What the effect curves show."""
-        if model.record["link"] == "logit":
+        """What a fitted value is, for one trial or one unit of exposure."""
+        record = model.record
+        if record["is_discrete"] and not (record["has_exposure"] or record["has_categories"]):
             return f"P({self.outcome(model)})"
-        is_rate = model.record["link"] == "log" and model.record["has_offset"]
+        is_rate = record["has_exposure"] and record["has_offset"]
         return f"rate of {self.outcome(model)}" if is_rate else self.response(model)
 
     def parameter(self, model: ModelResults, name: str) -> str:
