@@ -8,6 +8,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--whole-crossing", action="store_true", help="every family with every term")
+
+
 @pytest.fixture
 def project(tmp_path):
     from support.project import Project

@@ -1,109 +1,157 @@
+"""Each family's density, tails, gradient, mean and simulation, against SciPy."""
+
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, special, stats
-from support.models import build, line
+from scipy import integrate, stats
+from support.laws import law_of, left_side, theta_of
+from support.models import build
 
-from naismith.config.priors import parse_prior
-from naismith.model.priors import Prior
+from naismith.config.families import FAMILIES
 
-PRIORS = {
-    "normal(1, 2)": stats.norm(1, 2),
-    "student_t(3, 1, 2)": stats.t(3, 1, 2),
-    "cauchy(1, 2)": stats.cauchy(1, 2),
-    "half_normal(2)": stats.halfnorm(0, 2),
-    "half_student_t(1, 2)": stats.halfcauchy(0, 2),
-    "half_cauchy(2)": stats.halfcauchy(0, 2),
-    "exponential(2)": stats.expon(0, 0.5),
-    "gamma(3, 2)": stats.gamma(3, 0, 0.5),
-    "inverse_gamma(3, 2)": stats.invgamma(3, 0, 2),
-    "lognormal(1, 2)": stats.lognorm(2, 0, np.e),
-    "beta(2, 3)": stats.beta(2, 3),
-    "uniform(-1, 3)": stats.uniform(-1, 4),
-}
+X = np.array([-1, -0.6, 0.1, 0.5, 1, 1.3])
+LINKED = [(f, link) for f in ("binomial", "ordinal", "beta") for link in ("probit", "cloglog")]
+CASES = [(family, None) for family in FAMILIES] + LINKED
+WITHOUT_TAILS = "bernoulli", "beta_binomial", "ordinal", "categorical"
+PARAMETERS = st.floats(-1.5, 1.5), st.floats(0.2, 2.5), st.floats(0.01, 0.95)
 
 
-@pytest.mark.parametrize("floor", [-np.inf, 0.3])
-@pytest.mark.parametrize("written", PRIORS)
-def test_a_prior_is_scipys_density_renormalised_on_its_range(written, floor):
-    prior, law, points = Prior(parse_prior(written), floor), PRIORS[written], np.array([0.4, 0.9])
-    assert np.allclose(prior.log_density(points), law.logpdf(points) - law.logsf(floor))
-    assert np.allclose(law.sf(prior.quantile(points)) / law.sf(floor), 1 - points)
+def values_of(family):
+    own = {
+        "bernoulli": [0, 1, 1, 0, 1, 0],
+        "beta": [1e-4, 0.2, 0.4, 0.5, 0.9, 0.999],
+        **dict.fromkeys(["ordinal", "categorical"], (0, 2, 1, 1, 2, 0)),
+        **dict.fromkeys(["lognormal", "gamma", "weibull"], (0.01, 1, 3, 7, 12, 2)),
+    }
+    return np.array(own.get(family, [0, 1, 3, 7, 12, 2]), float)
 
 
-def test_the_default_priors_are_the_documented_ones():
-    frame = line()
-    model, (sx, sy) = build("y ~ x", frame, family="student_t")[0], frame[["x", "y"]].std()
-    found = {p.name: (p.prior.spec.values, p.prior.lower) for p in model.parameters}
-    assert np.allclose(found["Intercept"][0], (frame["y"].mean(), 2.5 * sy))
-    assert np.allclose(found["x"][0], (0, 2.5 * sy / sx))
-    assert np.allclose(found["sigma"][0], (np.log(sy) - 1, 2.5))
-    assert found["nu"] == ((2, 0.1), 1)
+@cache
+def family_model(family, link=None):
+    frame = pd.DataFrame({"x": X, "y": values_of(family)})
+    return build(f"{left_side(family)} ~ x", frame, family=family, link=link)[0]
 
 
-LAWS = {
-    "normal": lambda eta, a, b: stats.norm(eta, a),
-    "student_t": lambda eta, a, b: stats.t(b, eta, a),
-    "cauchy": lambda eta, a, b: stats.cauchy(eta, a),
-    "bernoulli": lambda eta, a, b: stats.bernoulli(special.expit(eta)),
-    "binomial": lambda eta, a, b: stats.binom(60, special.expit(eta)),
-    "poisson": lambda eta, a, b: stats.poisson(np.exp(eta)),
-    "negative_binomial": lambda eta, a, b: stats.nbinom(a, a / (a + np.exp(eta))),
-}
+def arguments(model, family, eta, first=2.0, second=0.3):
+    theta = theta_of(family, first, second)[: len(model.family.parameters)]
+    shapes = [
+        eta.shape if p in model.family.modelled else (len(eta), 1) for p in model.family.parameters
+    ]
+    return model.design.response, eta, *map(np.full, shapes, theta)
 
 
-def family_model(family):
-    y = [0, 1, 1, 0, 1] if family == "bernoulli" else [0, 1, 3, 12, 50]
-    formula = "prop(y, 60) ~ 0 + x" if family == "binomial" else "y ~ 0 + x"
-    return build(formula, pd.DataFrame({"x": [-1, 0.1, 0.5, 1, 2], "y": y}), family=family)[0]
+def slopes(log_density, eta):
+    return (log_density(eta + 1e-5) - log_density(eta - 1e-5)) / 2e-5
 
 
-def log_density(law, y):
-    return (law.logpmf if hasattr(law.dist, "pmf") else law.logpdf)(y)
+@pytest.mark.parametrize(("family", "link"), CASES)
+@settings(max_examples=15)
+@given(*PARAMETERS)
+def test_a_family_agrees_with_scipy(family, link, slope, first, second):
+    model, y, eta = family_model(family, link), values_of(family), slope * X
+    at = arguments(model, family, eta[None], first, second)
+
+    def law(eta):
+        return law_of(family, eta, first, second, link or "logit")
+
+    assert np.allclose(model.family.log_likelihood(*at), law(eta).log_density(y))
+    assert np.allclose(model.family.cdf(*at), law(eta).cdf(y))
+    expected = slopes(lambda eta: law(eta).log_density(y), eta)
+    assert np.allclose(model.family.gradient(*at), expected, rtol=1e-4, atol=1e-4)
+    if family != "cauchy":
+        assert np.allclose(model.family.mean(*at), law(eta).mean())
 
 
-@pytest.mark.parametrize("family", LAWS)
-@given(st.floats(-4, 4), st.floats(0.05, 50), st.floats(1.01, 200))
-def test_a_family_agrees_with_scipy(family, slope, first, second):
-    model, second = family_model(family), 1.0 if family == "cauchy" else second
-    state = np.array([[slope, first, second][: len(model.parameters)]])
-    y, eta = model.design.y, model.eta(state)
-    law, above, below = (LAWS[family](eta[0] + h, first, second) for h in (0, 1e-5, -1e-5))
-    assert np.allclose(model.pointwise(state), log_density(law, y))
-    assert np.allclose(model.log_likelihood(state), log_density(law, y).sum())
-    assert np.allclose(model.family.cdf(*model.at(state)), law.cdf(y))
-    slopes = (log_density(above, y) - log_density(below, y)) / 2e-5
-    assert np.allclose(model.family.gradient(*model.at(state)), slopes, rtol=1e-4, atol=1e-4)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_compiled_sum_is_that_of_the_rows(family):
+    model = family_model(family)
+    states = model.prior_draws(200, np.random.default_rng(0))
+    rows = model.pointwise(states).sum(axis=1)
+    assert (is_fair := rows > -1e4).sum() > 20
+    assert np.allclose(model.log_likelihood(states)[is_fair], rows[is_fair])
 
 
-@pytest.mark.parametrize("family", LAWS)
+@pytest.mark.parametrize("family", sorted(set(FAMILIES) - set(WITHOUT_TAILS)))
+@settings(max_examples=10)
+@given(*PARAMETERS)
+def test_censored_truncated_and_weighted_rows_agree_with_scipy(family, slope, first, second):
+    y = np.array([2, 3, 4, 5, 6, 3]) / (10 if family == "beta" else 1)
+    step, weights = y[1] - y[0], np.array([1, 2, 3, 1, 2, 5])
+    rows = {"x": X, "y": y, "c": [-1, 0, 1, 2, 1, 0], "top": y + 2 * step, "w": weights}
+    left = left_side(family, "weights(w)", "cens(c, top)", f"trunc({step}, {9 * step})")
+    model = build(f"{left} ~ x", rows, family=family)[0]
+    law = law_of(family, slope * X, first, second)
+
+    def mass(lower, upper):
+        from_above = np.exp(law.logsf(lower)) - np.exp(law.logsf(upper))
+        return np.where(law.cdf(lower) > 0.5, from_above, law.cdf(upper) - law.cdf(lower))
+
+    floor, ceiling = step - model.family.is_discrete + 0 * y, 9 * step + 0 * y
+    each = [mass(floor, y), np.exp(law.log_density(y)), mass(y, ceiling), mass(y, y + 2 * step)]
+    with np.errstate(all="ignore"):
+        expected = weights * np.log(np.choose(np.add(rows["c"], 1), each) / mass(floor, ceiling))
+    found = model.family.log_likelihood(*arguments(model, family, slope * X[None], first, second))
+    is_known = np.isfinite(expected)  # where SciPy's own tails have not run out
+    assert np.isfinite(found).all()
+    assert np.allclose(found[0, is_known], expected[is_known], rtol=1e-6)
+
+
+@pytest.mark.parametrize("family", ["negative_binomial", "gamma", "beta", "student_t"])
+def test_the_gradient_of_a_censored_truncated_row_is_its_slope(family):
+    y = np.array([2, 3, 4, 5, 6, 3]) / (10 if family == "beta" else 1)
+    rows = {"x": X, "y": y, "c": [-1, 0, 1, 2, 1, 0], "top": y + y[0]}
+    model = build(f"y | cens(c, top) + trunc(lb = {y[0] / 2}) ~ x", rows, family=family)[0]
+    expected = slopes(
+        lambda eta: model.family.log_likelihood(*arguments(model, family, eta)), X[None]
+    )
+    assert np.allclose(
+        model.family.gradient(*arguments(model, family, X[None])), expected, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "y", "expected"),
+    [
+        ("normal", 200.0, stats.norm.logsf(100)),
+        ("weibull", 100.0, -1e4),
+        ("gamma", 1000.0, -2000 + np.log(2001)),
+        ("negative_binomial", 999.0, 1000 * np.log(1 / 3) + np.log(1 + 1000 * 2 / 3)),
+    ],
+)
+def test_a_far_tail_stays_accurate(family, y, expected):
+    model = family_model(family)
+    above = model.family.tails(np.full(6, y), *arguments(model, family, np.zeros((1, 6))))[1]
+    assert np.allclose(above, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_simulation_follows_the_density(family):
-    model, second = family_model(family), 1.0 if family == "cauchy" else 4.0
-    states = np.tile([0.7, 2.0, second][: len(model.parameters)], (20_000, 1))
-    found = model.family.simulate(np.random.default_rng(1), *model.at(states))[:, -1]
-    law = LAWS[family](1.4, 2.0, second)
-    points = law.ppf([0.1, 0.5, 0.9])
-    assert np.allclose((found[:, None] <= points).mean(axis=0), law.cdf(points), atol=0.015)
+    model, law = family_model(family), law_of(family, X)
+    at = arguments(model, family, np.tile(X, (20_000, 1)))
+    found = model.family.simulate(np.random.default_rng(1), *at)
+    for level in (0.1, 0.5, 0.9):
+        point = law.ppf(level)
+        assert np.allclose((found <= point).mean(axis=0), law.cdf(point), atol=0.015)
 
 
-@pytest.mark.parametrize("family", LAWS)
+@pytest.mark.parametrize("family", sorted(set(FAMILIES) - {"categorical"}))
 @pytest.mark.parametrize("variance", [0.05, 1.0])
 def test_averaging_over_the_linear_predictor_matches_quadrature(family, variance):
-    model, second = family_model(family), 1.0 if family == "cauchy" else 4.0
-    response, eta, *theta = model.at(np.array([[1.0, 2.0, second][: len(model.parameters)]]))
-    log_mass, cdf = model.family.marginal_predictive(
-        response, eta, np.full(eta.shape, variance), *theta
-    )
-    y = response.values
-    z = np.linspace(-25, 25, 20_001)[:, None]
-    law = LAWS[family](np.clip(eta + z * variance**0.5, -30, 30), 2.0, second)
-    mass = integrate.trapezoid(np.exp(log_density(law, y)) * stats.norm.pdf(z), z, axis=0)
+    model, y, z = family_model(family), values_of(family), np.linspace(-12, 12, 1201)
+    response, eta, *theta = arguments(model, family, X[None])
+    log_mass, cdf = model.family.marginal_predictive(response, eta, variance + 0 * eta, *theta)
+    with np.errstate(all="ignore"):
+        law, each = law_of(family, (X + z[:, None] * variance**0.5).ravel()), np.tile(y, len(z))
+        mass, below = (
+            integrate.trapezoid(values.reshape(len(z), -1).T * stats.norm.pdf(z), z)
+            for values in (np.exp(law.log_density(each)), law.cdf(each))
+        )
     assert np.allclose(log_mass, np.log(mass), atol=0.005)
-    assert np.allclose(
-        cdf, integrate.trapezoid(law.cdf(y) * stats.norm.pdf(z), z, axis=0), atol=0.03
-    )
+    assert np.allclose(cdf, below, atol=0.03)
 
 
 @given(st.floats(0, 9), st.floats(-9, 1), st.floats(0, 12))
