@@ -151,7 +151,7 @@ def test_averaging_over_the_linear_predictor_matches_quadrature(family, variance
             for values in (np.exp(law.log_density(each)), law.cdf(each))
         )
     assert np.allclose(log_mass, np.log(mass), atol=0.005)
-    assert np.allclose(cdf, below, atol=0.03)
+    assert np.allclose(cdf, below, atol=0.01)
 
 
 @given(st.floats(0, 9), st.floats(-9, 1), st.floats(0, 12))

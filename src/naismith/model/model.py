@@ -308,6 +308,16 @@ class Model(Target):
         return states
 
     @cached_property
+    def location(self) -> Array:
+        """The hyperparameters' weights in what the likelihood measures η from: its thresholds."""
+        is_threshold = np.array([parameter.rank > 0 for parameter in self.hyperparameters], float)
+        return is_threshold / max(is_threshold.sum(), 1)
+
+    def locations(self, draws: Array) -> Array:
+        """As a column."""
+        return draws[:, len(self.coefficients) : len(self.parameters)] @ self.location[:, None]
+
+    @cached_property
     def _thresholds(self) -> list[int]:
         return [j for j, parameter in enumerate(self.parameters) if parameter.rank]
 

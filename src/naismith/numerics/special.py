@@ -19,13 +19,11 @@ from naismith.numerics.elementary import LOG_ROOT_2PI, exp, log, log1p, stirling
 _LOG_HALF = math.log(0.5)
 _EXPM1_SERIES = tuple(1 / math.factorial(k) for k in range(10, 0, -1))
 # log(erfcx(x) / t) is smooth in t = 2 / (2 + x), from x = 0 to infinity (Press et al. 2007, 6.2).
-_ERFC_SERIES = tuple(
-    chebyshev.cheb2poly(
-        chebyshev.chebinterpolate(
-            lambda u: np.log(special.erfcx(4 / (u + 1) - 2) * 2 / (u + 1)), 22
-        )
-    )[::-1].tolist()
+_ERFC = chebyshev.chebinterpolate(
+    lambda u: np.log(special.erfcx(4 / (u + 1) - 2) * 2 / (u + 1)), 23
 )
+# In threes, as the compiler would leave a longer loop rolled up, and so not vectorise it.
+_ERFC_SERIES = tuple(map(tuple, chebyshev.cheb2poly(_ERFC)[::-1].reshape(-1, 3).tolist()))
 _MOST_TERMS, _TOLERANCE, _TINY = 100_000, 1e-14, 1e-300
 
 
@@ -68,9 +66,9 @@ def from_smaller_tail(is_lower: Any, smaller: Any) -> tuple[Any, Any]:
 def normal_tails(z: Any) -> tuple[Any, Any]:
     x = where(z < 0, -z, z) * math.sqrt(0.5)
     t = 2 / (2 + x)
-    series = 0 * t
-    for coefficient in _ERFC_SERIES:
-        series = series * (2 * t - 1) + coefficient
+    series, u = 0 * t, 2 * t - 1
+    for three in _ERFC_SERIES:
+        series = series * (u * u * u) + ((three[0] * u + three[1]) * u + three[2])
     return from_smaller_tail(z < 0, _LOG_HALF + log(t) + series - x * x)
 
 

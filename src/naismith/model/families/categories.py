@@ -20,6 +20,12 @@ from naismith.numerics.elementary import exp, log, where
 from naismith.numerics.special import log_between
 
 MAX_CATEGORIES = 30
+_LEAST = 1e-300
+
+
+@generic
+def _first(y: Any, theta: Any) -> Any:
+    return theta[0]
 
 
 class Categories(Family):
@@ -108,16 +114,34 @@ class Ordinal(Categories):
 
     @cached_property
     def log_kernel(self) -> Any:
-        tails = self.link.log_tails
+        tails, count = self.link.log_tails, len(self.parameters)
+        below, above = self._threshold_of(1), self._threshold_of(0)
 
         def log_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
-            lower = upper = theta[0]
-            for k in range(1, len(theta)):
-                lower, upper = where(y > k, theta[k], lower), where(y > k - 1, theta[k], upper)
-            low, high = tails(lower - eta), tails(upper - eta)
-            return where(y < 1, high[0], where(y > len(theta) - 1, low[1], log_between(low, high)))
+            low, high = tails(below(y, theta) - eta), tails(above(y, theta) - eta)
+            return where(y < 1, high[0], where(y > count - 1, low[1], log_between(low, high)))
 
-        return self.specialised(log_kernel)
+        def logistic_kernel(y: Any, known: Any, eta: Any, theta: Any) -> Any:
+            """F(u) - F(l) is F(u) F(-l) (1 - exp(l - u)), which needs only one logarithm."""
+            under = where(y < 1, 0.0, exp(below(y, theta) - eta))
+            over = where(y > count - 1, 0.0, exp(eta - above(y, theta)))
+            chance = (1 - under * over) / ((1 + under) * (1 + over))
+            return log(where(chance > _LEAST, chance, _LEAST))
+
+        return self.specialised(logistic_kernel if self.link is LOGIT else log_kernel)
+
+    def _threshold_of(self, shift: int, k: int | None = None) -> Any:
+        """Picks `theta[y - shift]`, or the nearest, up to k. A loop would not vectorise."""
+        k = len(self.parameters) - 1 if k is None else k
+        if k <= 0:
+            return _first
+        earlier, least = self._threshold_of(shift, k - 1), k + shift
+
+        def threshold(y: Any, theta: Any) -> Any:
+            return where(y < least, earlier(y, theta), theta[k])
+
+        threshold.__name__ += f"_{shift}_{k}"
+        return self.specialised(threshold)
 
     def prepared(self, design: Design) -> Design:
         response = design.response

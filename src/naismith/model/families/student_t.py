@@ -14,7 +14,7 @@ from naismith.model.families.continuous import Continuous
 from naismith.model.families.normal import normal_log_density
 from naismith.model.parameters import Hyperparameter
 from naismith.numerics.compiled import generic, inlined
-from naismith.numerics.elementary import LOG_ROOT_2PI, log, log1p, log_rising
+from naismith.numerics.elementary import LOG_ROOT_2PI, log, log1p, log_rising, where
 from naismith.numerics.special import beta_tails, from_smaller_tail
 
 _CHUNK, _LEAST_NODES, _MOST_NODES = 256, 40, 400
@@ -36,7 +36,8 @@ def t_log_density(error: Any, scale: Any, nu: Any) -> Any:
 
 @generic
 def t_tails(z: Any, nu: Any) -> tuple[Any, Any]:
-    square = z * z + 1e-30
+    z = where(z * z < 1e-24, z + 2e-12, z)  # the square has no slope at 0
+    square = z * z
     both = beta_tails(0.5 * nu, 0.5, nu / (nu + square), square / (nu + square))[0]
     return from_smaller_tail(z < 0, both - math.log(2))
 

@@ -34,6 +34,8 @@ class System(NamedTuple):
     data_precision: Array  # laid out like a factor
     data_natural_mean: Array
     prior_natural_mean: Array
+    location: Array  # each hyperparameter's weight in what the pseudo-observations move with
+    pull: Array  # what a unit of that adds to the natural mean
     positions: Array  # the prior's precision, entry by entry
     entries: Array
     parts: Array
@@ -61,6 +63,11 @@ def with_data(system: System, precision: Array, natural_mean: Array) -> System:
     return System(system.pattern, precision, natural_mean, *system[3:])
 
 
+@inlined
+def location_at(system: System, setting: Array) -> float:
+    return dot(system.location, setting[system.first_hyper :])
+
+
 @compiled
 def workspace(system: System) -> Conditional:
     size = len(system.data_natural_mean)
@@ -80,6 +87,9 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
         out.factor[i] = setting[0] * system.data_precision[i]
     for i in range(len(out.shift)):
         out.shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
+    location = location_at(system, setting)
+    for i in range(len(system.pull)):
+        out.shift[i] += location * system.pull[i]
     log_mass = add_prior(system, setting, out.factor, out.covariance)
     log_mass += factorise_conditional(system, out)
     return log_mass if math.isfinite(log_mass) else -np.inf

@@ -20,6 +20,7 @@ from naismith.samplers.field.conditional import (
     colour,
     condition,
     dot,
+    location_at,
     project,
     with_data,
     workspace,
@@ -72,10 +73,10 @@ def _odd_coefficient(priors: OddPriors, j: int, x: Array) -> float:
 def log_correction(
     log_likelihood: Any, system: System, rest: Correction, setting: Array, x: Array, eta: Array
 ) -> float:
-    pseudo = 0.0
+    pseudo, location = 0.0, location_at(system, setting)
     for i in range(len(eta)):
         change = eta[i] - rest.offsets[i]
-        pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
+        pseudo += change * (rest.natural_mean[i] + rest.precision[i] * (location - 0.5 * change))
     found = log_likelihood(rest.data, eta, setting[system.first_hyper :]) - setting[0] * pseudo
     found += odd_log_ratio(rest.priors, x)
     return found if math.isfinite(found) else -np.inf
@@ -108,9 +109,10 @@ def fill_force(
     """The log correction's gradient: `slopes` in the linear predictors, and `force` in ξ."""
     z, priors, n = rest.design, rest.priors, rest.data.shape[1]
     gradient(rest.data, eta, setting[system.first_hyper :], slopes)
-    unit = setting[0]
+    unit, location = setting[0], location_at(system, setting)
     for i in range(len(eta)):
-        slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * (eta[i] - rest.offsets[i]))
+        change = eta[i] - rest.offsets[i] - location
+        slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * change)
     force.fill(0.0)
     for a in range(len(z.owners)):
         start = np.uint64(z.owners[a] * n)

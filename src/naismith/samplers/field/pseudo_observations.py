@@ -23,7 +23,8 @@ def at_mode(field: Field, hyper: Array) -> PseudoObservations:
     for _ in range(_NEWTON_STEPS):
         arguments = model.design.response, *model.natural(state, eta[:, None])
         slopes, precision = (part[0] / unit for part in _derivatives(model, *arguments))
-        pseudo = PseudoObservations(precision, slopes + precision * (eta - field.offsets))
+        measured = eta - field.offsets - model.locations(state)
+        pseudo = PseudoObservations(precision, slopes + precision * measured)
         fields, rng = np.empty((1, field.pattern.size)), np.random.default_rng(0)
         integrate(field.system(pseudo), settings, 0.0, np.empty(1), fields, rng)
         change = model.predictors(field.draws(fields, hyper[None]))[:, 0] - eta
@@ -42,6 +43,7 @@ def from_draws(model: Model, draws: Array, offsets: Array) -> PseudoObservations
         predictors, response = model.predictors(draws, rows), model.design.response.take(rows)
         found = _derivatives(model, response, *model.natural(draws, predictors))
         slopes, typical = found[0] / unit, (found[1] / unit).mean(axis=0)
+        predictors = predictors - model.locations(draws)
         centre, slope = predictors.mean(axis=1), slopes.mean(axis=0)
         spread = predictors.swapaxes(0, 1) - centre
         squares = (spread**2).sum(axis=0)
