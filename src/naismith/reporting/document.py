@@ -24,7 +24,7 @@ from naismith.reporting.markup import (
     numbered,
     one_line,
 )
-from naismith.reporting.references import linked
+from naismith.reporting.references import bibliography, linked
 
 # What follows this line in a study's notes goes into the methods appendix.
 APPENDIX_MARK = "<!-- appendix -->"
@@ -93,7 +93,7 @@ def _gather(folder: Path, layout: Layout, contents: Contents, extension: str) ->
     for part in ("findings", "studies", "methods", "provenance"):
         text: str = fill(f"{part}.md", errors=contents.errors, **values)
         if part == "methods":
-            text = linked(text)
+            text = f"{linked(text)}\n{bibliography(text)}\n"
         text = for_word(text, counts) if extension == "docx" else numbered(text, part)
         (folder / f"_{part}.md").write_text(text, "utf-8")
     for name in ("style.css", "style.typ", "script.html", "maths.woff"):

@@ -1,5 +1,6 @@
 """One study's parts of the report: those of its main pages, and its supplement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -45,18 +46,31 @@ def write_section(view: StudyView, new_rows: pd.DataFrame, folder: Path, threads
     gallery.wait()
     topics = {"checks" if models else "bootstrap"}
     topics |= {"calibration"} if view.calibrated else set()
-    for model in models:
-        topics |= {model.record["family"], model.record["link"]}
-        topics |= {term["kind"] for term in model.record["terms"]}
-        for run in model.record["runs"]:
-            method = run["method"].removeprefix("orthogonal_")
-            topics |= {method, f"{model.record['family']} {method}"}
+    topics |= {topic for model in models for topic in _topics(model.record)}
     return Section(
         parts,
         [tables.convergence.checklist_row(view, model) for model in models],
         sorted(topics),
         len({row for model in view.study.passed for row in _flagged(model)}),
     )
+
+
+def _topics(record: dict[str, Any]) -> Iterator[str]:
+    """What the methods appendix must explain of one model."""
+    yield record["family"]
+    if record["is_discrete"] and not record.get("has_categories"):
+        yield {"odds": "logit", "rate": "log"}.get(record["ratio"], "")
+    if record["submodels"]:
+        yield "submodels"
+    if any(prior["is_default"] and prior["key"].endswith("slopes") for prior in record["priors"]):
+        yield "default_prior"
+    for term in record["terms"]:
+        yield term["kind"]
+        if term["kind"] == "groups" and any(" | " in name for name in term["parameters"]):
+            yield "slopes"
+    for run in record["runs"]:
+        method = run["method"].removeprefix("orthogonal_")
+        yield from (method, f"{record['family']} {method}")
 
 
 def _flagged(model: ModelResults) -> list[int]:

@@ -180,7 +180,7 @@ def _areas(view: StudyView, model: ModelResults, term: Term) -> Iterator[Finding
     if (last := term["parameters"][-1]).endswith("car.mixing") and last in model.record["free"]:
         share = _quoted(view, model, last)
         text += f" The share of their variance that is spatially structured is {share}."
-    named = f" ({listed(high['category'], 4)})" if len(high) else ""
+    named = f" ({listed(high['category'], 12)})" if len(high) else ""
     text += (
         f" With a probability over {SURE}, {len(high):,} of the {len(values):,} lie above "
         f"the overall level{named} and {len(low):,} below."
