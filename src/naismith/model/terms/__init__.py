@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from naismith.data.design import Design
 from naismith.data.structures import Areas, Curve, Groups, Placement, Series, Sites
 from naismith.model.families.base import Family
@@ -21,11 +23,17 @@ TERMS: dict[type, Callable[[Any, Placement, str], LatentTerm]] = {
     Sites: GaussianProcess,
     Areas: areal,
 }
+_MOST_CASES = 1_000_000
 
 
 def latent_terms(design: Design) -> tuple[LatentTerm, ...]:
+    """A term's scales come from the cases, so a weighted table has its expanded rows' priors."""
+    placements = design.placements
+    if (weights := design.response.weights) is not None:
+        repeats = np.ceil(weights * min(1, _MOST_CASES / weights.sum())).astype(int)
+        placements = tuple(own.take(np.arange(len(weights)).repeat(repeats)) for own in placements)
     return tuple(
-        TERMS[type(design.structures[k])](design.structures[k], design.placements[k], own.prefix)
+        TERMS[type(design.structures[k])](design.structures[k], placements[k], own.prefix)
         for own in design.linear_predictors
         for k in own.terms
     )
