@@ -9,6 +9,7 @@ from the manual. A mode that the fit missed shows as a truth that is likelier th
 
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -54,8 +55,11 @@ def problem(number: int) -> Problem:
     return Problem(family, z * scales, y * 1.0, unit * np.append(base, slopes / scales))
 
 
-def log_posterior(case: Problem) -> Callable[[Array], float]:
-    """Of the coefficients, and then the logs of sigma, nu - 1 or the dispersion."""
+def log_posterior(case: Problem, scale: float) -> Callable[[Array], float]:
+    """Of the coefficients, and then the logs of sigma, nu - 1 or the dispersion.
+
+    `scale` is the s of the coefficients' prior.
+    """
     x, y, family, p = case.x, case.y, case.family, case.x.shape[1]
     spread = y.std(ddof=1) if family in CONTINUOUS else 1
     events = np.clip(y.sum(), 0.5, len(y) - 0.5 if family == "bernoulli" else np.inf) / len(y)
@@ -65,11 +69,9 @@ def log_posterior(case: Problem) -> Callable[[Array], float]:
 
     def density(point: Array) -> float:
         slopes, logs = point[1 : p + 1], point[p + 1 :]
-        eta, standard = (
-            point[0] + x @ slopes,
-            np.append(slopes * sds, point[0] + means @ slopes - centre),
-        )
-        total = -0.5 * ((standard / (2.5 * spread)) ** 2).sum()
+        eta = point[0] + x @ slopes
+        variance = eta.var(ddof=1) if p + 1 < len(y) else ((slopes * sds) ** 2).sum()
+        total = -0.5 * (variance + (point[0] + means @ slopes - centre) ** 2) / (2.5 * scale) ** 2
         if family in CONTINUOUS:
             nu = {"normal": np.inf, "cauchy": 1}.get(family) or 1 + np.exp(logs[1])
             total += -0.5 * ((logs[0] - np.log(spread) + 1) / 2.5) ** 2
@@ -97,7 +99,8 @@ def fault(case: Problem, fit: naismith.Fit) -> str:
     points = points[
         np.linspace(0, len(points) - 1, DRAWS // (1 + len(case.y) // 30_000), dtype=int)
     ]
-    density, mean, sd = log_posterior(case), fitting.mean(axis=0), fitting.std(axis=0)
+    scale = fit._posterior.model.defaults[0].scale  # under a link, it can exceed 1
+    density, mean, sd = log_posterior(case, scale), fitting.mean(axis=0), fitting.std(axis=0)
     heights = np.array([density(point) for point in points])
     at_truth = density(np.append(case.truth, mean[len(case.truth) :]))
     if at_truth > heights.max() + 10 + points.shape[1]:
@@ -125,6 +128,7 @@ def outcome(case: Problem, seed: int) -> tuple[str, str]:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", naismith.Caution)
     outcomes = []
     for number in range(*map(int, sys.argv[1:] or [200])):
         case, start = problem(number), time.perf_counter()

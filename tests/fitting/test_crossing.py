@@ -57,7 +57,7 @@ def test_a_pair_fits_and_agrees_with_nuts_or_is_refused(family, part, tmp_path):
             naismith.fit(formula, frame, **keys)
         return
     fit = naismith.fit(formula, frame, samplers=["auto", "nuts"], **keys)  # or ConvergenceError
-    assert len(fit.samplers()) == 2
+    assert set(fit.samplers()["sampler"]) == {"auto", "nuts"}
     assert np.isfinite([fit.loo().elpd, fit.evidence().log_evidence]).all()
     assert fit.checks()["p_value"].between(0, 1).all()
     assert len(fit.outliers()) == len(fit.predict(frame)) == len(frame)

@@ -1,6 +1,7 @@
 """One model, and all that can be asked of it."""
 
 import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -21,10 +22,12 @@ from naismith.config.study import SingleModel
 from naismith.data.design import Predictors
 from naismith.data.table import InMemory, Origin
 from naismith.errors import Caution, ConvergenceError, InputError
+from naismith.fitting.approximations import Approximations
+from naismith.fitting.chains import Run
 from naismith.fitting.limits import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import to_datatree
-from naismith.model.study import checked_models, prepare_study
+from naismith.model.study import PreparedStudy, checked_models, prepare_study
 from naismith.reporting.findings import Finding, findings
 from naismith.reporting.study_view import StudyView
 from naismith.threads import using_cores
@@ -74,6 +77,10 @@ class Fit:
         self._diagnosis, self._request = diagnosis, request
         self._posterior, self._prepared = diagnosis.posterior, diagnosis.prepared
         self._cautioned: set[str] = set()  # topics
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compiled code does not pickle, so the model is built again."""
+        return _restored, (self._prepared, self._request, self._posterior.runs)
 
     @property
     def dropped_rows(self) -> list[int]:
@@ -198,6 +205,13 @@ class Fit:
         self._cautioned |= {own.topic for own in cautions}
         for own in cautions:
             warnings.warn(sentence(own), Caution, stacklevel=3)
+
+
+def _restored(prepared: PreparedStudy, request: SingleModel, runs: Sequence[Run]) -> Fit:
+    (model,) = checked_models(request, prepared.designs).values()
+    (settings,) = request.resolved.values()
+    posterior = Posterior(Approximations(model, request.seed), runs)
+    return Fit(Diagnosis(posterior, prepared, settings, request.interval), request)
 
 
 def _origin(data: Data, keys: dict[str, Any]) -> Origin:

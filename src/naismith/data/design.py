@@ -101,15 +101,6 @@ class Predictors:
 
 
 @dataclass(frozen=True)
-class Sweep:
-    """One column run through its range or its levels, with the others at typical values."""
-
-    column: str
-    values: Array
-    predictors: Predictors
-
-
-@dataclass(frozen=True)
 class Effect:
     """What a coefficient means, where that is simple: a column's slope, or a level's difference."""
 
