@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 import warnings
@@ -21,6 +22,11 @@ def grouped():
     frame["y"] += np.resize([-3, -2, 0, 0, 2, 3], 60)
     with warnings.catch_warnings(action="ignore", category=Caution):
         return naismith.fit("y ~ x + (1 | g)", frame, family="normal", target_ess=1000), frame
+
+
+def test_a_pickled_fit_predicts_as_before(grouped):
+    fit, frame = grouped
+    assert pickle.loads(pickle.dumps(fit)).predict(frame[:3]).equals(fit.predict(frame[:3]))
 
 
 def test_each_caution_is_a_warning_once_at_the_callers_line():

@@ -6,6 +6,7 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -27,7 +28,7 @@ from naismith.fitting.chains import Run
 from naismith.fitting.limits import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.storage import to_datatree
-from naismith.model.study import PreparedStudy, checked_models, prepare_study
+from naismith.model.study import checked_models, prepare_study
 from naismith.reporting.findings import Finding, findings
 from naismith.reporting.study_view import StudyView
 from naismith.threads import using_cores
@@ -79,8 +80,8 @@ class Fit:
         self._cautioned: set[str] = set()  # topics
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Compiled code does not pickle, so the model is built again."""
-        return _restored, (self._prepared, self._request, self._posterior.runs)
+        """The formula's terms hold closures. Compiled code does not pickle, so it is made again."""
+        return _restored, (cloudpickle.dumps(self._prepared), self._request, self._posterior.runs)
 
     @property
     def dropped_rows(self) -> list[int]:
@@ -207,7 +208,8 @@ class Fit:
             warnings.warn(sentence(own), Caution, stacklevel=3)
 
 
-def _restored(prepared: PreparedStudy, request: SingleModel, runs: Sequence[Run]) -> Fit:
+def _restored(study: bytes, request: SingleModel, runs: Sequence[Run]) -> Fit:
+    prepared = cloudpickle.loads(study)
     (model,) = checked_models(request, prepared.designs).values()
     (settings,) = request.resolved.values()
     posterior = Posterior(Approximations(model, request.seed), runs)

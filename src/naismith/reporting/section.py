@@ -15,6 +15,12 @@ from naismith.reporting.markup import fill
 from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
+_FAMILY_TOPICS = {
+    "amounts": {"lognormal", "gamma", "weibull"},
+    "shares": {"beta"},
+    "zeros": {"inflated", "hurdle"},
+}
+
 
 @dataclass(frozen=True)
 class Section:
@@ -60,6 +66,10 @@ def _topics(record: dict[str, Any]) -> Iterator[str]:
     yield record["family"]
     if record["is_discrete"] and not record.get("has_categories"):
         yield {"odds": "logit", "rate": "log"}.get(record["ratio"], "")
+    named = set(record["family"].split("_"))
+    yield from (topic for topic, families in _FAMILY_TOPICS.items() if named & families)
+    if record.get("modifiers"):
+        yield "observation"
     if record["submodels"]:
         yield "submodels"
     if any(prior["is_default"] and prior["key"].endswith("slopes") for prior in record["priors"]):
