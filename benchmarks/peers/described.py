@@ -80,7 +80,8 @@ def described_model(data: dict[str, Any]) -> tuple[Any, list[str]]:
             theta.append(pm.Normal("cuts", *laws[0]["values"], initval=np.arange(count), **options))
             laws = laws[count:]
         hyper = [prior(f"h{j}", own["law"], own["values"]) for j, own in enumerate(laws)]
-        pm.Deterministic("hyper", pt.concatenate([pt.atleast_1d(h) for h in theta + hyper] or [[]]))
+        if laws or theta:
+            pm.Deterministic("hyper", pt.concatenate([pt.atleast_1d(h) for h in theta + hyper]))
         for k, term in reversed(list(enumerate(data["terms"]))):
             hyper, own = hyper[: -term["count"]], hyper[-term["count"] :]
             etas[term["owner"]] += effect(f"u{k}", term, own)

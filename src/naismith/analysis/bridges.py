@@ -3,6 +3,8 @@
 Each route draws until the error is under `aim` or the budget is spent.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -44,12 +46,22 @@ def direct(approximations: Approximations, states: Array, aim: float) -> tuple[f
     posterior_ratios = _log_ratios(
         target, proposal, target.unconstrain(held.reshape(-1, width), rng)
     )
-    proposal_ratios, wanted = np.empty(0), min(budget, 2000)
+
+    def proposed(count: int) -> Array:
+        return _log_ratios(target, proposal, rng.permutation(proposal.draw(count, rng)))
+
+    return _until_precise(proposed, width, posterior_ratios.reshape(chains, -1), budget, aim)
+
+
+def _until_precise(
+    proposed: Callable[[int], Array], cells_each: int, above: Array, budget: int, aim: float
+) -> tuple[float, float]:
+    """Bridge the posterior's log ratios, chains by draws, to ever more of the proposal's."""
+    below, wanted = np.empty(0), min(budget, 2000)
     while True:
-        for part in blocks(wanted - len(proposal_ratios), width):
-            points = rng.permutation(proposal.draw(part.stop - part.start, rng))
-            proposal_ratios = np.append(proposal_ratios, _log_ratios(target, proposal, points))
-        value, error = bridge({0: proposal_ratios[None], 1: posterior_ratios.reshape(chains, -1)})
+        parts = blocks(wanted - len(below), cells_each)
+        below = np.concatenate([below, *(proposed(part.stop - part.start) for part in parts)])
+        value, error = bridge({0: below[None], 1: above})
         if error < aim or wanted >= budget:
             return value, error
         wanted = min(budget, int(wanted * np.clip(1.2 * (error / aim) ** 2, 1.5, 10)))
@@ -108,50 +120,40 @@ def over_precisions(posterior: Posterior, aim: float) -> tuple[float, float]:
     family, (own, mixture, _) = model.family, _fitted_to_draws(posterior, rng)
     assert isinstance(family, Continuous) and family.tail
     tail = model.position(family.tail)
-    sampler, budget = (
-        ScaleMixture(own, mixture),
-        int(max(400, 10 * MOST_WORK / posterior.draw_work)),
-    )
+    sampler, n = ScaleMixture(own, mixture), len(model.x)
+    budget = int(np.clip(MOST_WORK / (own.field.work + 2e6 + 3e4 * n), 400, MOST_PROPOSALS))
     draws = evenly(posterior.run.draws, budget // 2)
     means, variances = cavities(model, None, evenly(draws, 100), rng)
     squares = (model.design.y - means.mean(axis=0))[:, None] ** 2
     doubt, widths = (np.median(variances, axis=0) + means.var(axis=0))[:, None], np.diff(_CELLS)
 
-    def log_ratio(point: Array, draw: Array | None) -> float:
-        hyper = own.constrain(point[None])[0]
-        scale, half = model.error_scales(hyper) * model.design.known, hyper[0, tail] / 2
+    def log_ratios(points: Array, draws: Array | None) -> Array:
+        """At the precisions of some posterior draws, or else at proposed ones."""
+        hyper = own.constrain(points)[0]
+        scales, half = np.outer(model.error_scales(hyper), model.design.known), hyper[:, [tail]] / 2
         with np.errstate(all="ignore"):
-            spread = doubt + np.reshape(scale, (-1, 1)) ** 2 * half / special.gammaincinv(
-                half, _CELLS[1:] - widths / 2
-            )
+            middles = special.gammaincinv(half, _CELLS[1:] - widths / 2) / half
+            spread = doubt + scales[..., None] ** 2 / middles[:, None]
             tilt = np.log(widths) - 0.5 * (squares / spread + np.log(spread))
-            chances = 0.99 * np.nan_to_num(special.softmax(tilt, axis=1)) + 0.01 * widths
-        if draw is None:
-            cell = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(chances), 1))).sum(axis=1)
-            z = (
-                special.gammaincinv(half, _CELLS[cell] + widths[cell] * rng.random(len(cell)))
-                / half
-            )
+            chances = 0.99 * np.nan_to_num(special.softmax(tilt, axis=2)) + 0.01 * widths
+        if draws is None:
+            cells = (chances.cumsum(axis=2)[..., :-1] < rng.random((*scales.shape, 1))).sum(axis=2)
+            levels = _CELLS[cells] + widths[cells] * rng.random(cells.shape)
+            z = special.gammaincinv(half, levels) / half
         else:
-            z = np.ravel(family.precisions(rng, *model.at(draw[None])) * scale**2)
-            cell = np.searchsorted(_CELLS[1:-1], special.gammainc(half, half * z))
-        odds = np.log(widths[cell] / chances[np.arange(len(cell)), cell]).sum()
-        return (
-            sampler.log_joint(point, z, rng, draw)
-            + odds
-            - sampler.proposal.log_density(point[None])[0]
-        )
+            z = family.precisions(rng, *model.at(draws)) * scales**2
+            cells = np.searchsorted(_CELLS[1:-1], special.gammainc(half, half * z))
+        chosen = np.take_along_axis(chances, cells[..., None], 2)[..., 0]
+        odds = np.log(widths[cells] / chosen).sum(axis=1) - sampler.proposal.log_density(points)
+        return sampler.log_joint(points, z, rng, draws) + odds
 
-    points = own.unconstrain(draws[:, : len(model.parameters)], rng)
-    above, below = np.array([[*map(log_ratio, points, draws)]]), []
-    while True:
-        below += [
-            log_ratio(point, None)
-            for point in rng.permutation(sampler.proposal.draw(budget // 4, rng))
-        ]
-        value, error = bridge({0: np.array([below]), 1: above})
-        if error < aim or len(below) >= budget // 2:
-            return value, error
+    points, each = own.unconstrain(draws[:, : len(model.parameters)], rng), 4 * n * len(widths)
+    above = np.concatenate([log_ratios(points[k], draws[k]) for k in blocks(len(points), each)])
+
+    def proposed(count: int) -> Array:
+        return log_ratios(rng.permutation(sampler.proposal.draw(count, rng)), None)
+
+    return _until_precise(proposed, each, above[None], budget // 2, aim)
 
 
 def _fitted_to_draws(

@@ -118,15 +118,18 @@ def log_marginal(
 
 @compiled
 def draw_given(
-    system: System, rows: Rows, setting: Array, z: Array, rng: np.random.Generator
-) -> tuple[Array, float]:
-    """A draw of the field given z, and `log_marginal` with any Gaussian process's determinant."""
-    given, prior = workspace(system), np.zeros(len(system.data_precision))
-    found = add_prior(system, setting, prior, given.covariance)
-    found += log_marginal(system, rows, setting, prior, z, given)
-    x = np.empty(len(given.shift))
-    _draw_field(system, given, x, rng)
-    return x, found
+    system: System, rows: Rows, settings: Array, z: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """For each row of settings and of z: a draw of the field, and `log_marginal` with any
+    Gaussian process's determinant."""
+    given, prior = workspace(system), np.empty(len(system.data_precision))
+    fields, found = np.empty((len(z), len(given.shift))), np.empty(len(z))
+    for k in range(len(z)):
+        prior.fill(0.0)
+        found[k] = add_prior(system, settings[k], prior, given.covariance)
+        found[k] += log_marginal(system, rows, settings[k], prior, z[k], given)
+        _draw_field(system, given, fields[k], rng)
+    return fields, found
 
 
 @compiled

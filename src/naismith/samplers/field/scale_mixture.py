@@ -83,7 +83,8 @@ class ScaleMixture(Sampler):
         return Position(point.copy(), field.copy(), errors, np.empty((0, model.width)))
 
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Position:
-        position = self.position_at(point, self._given(point, np.ones(len(self.model.x)), rng)[0])
+        (field,), _ = self._given(point[None], np.ones((1, len(self.model.x))), rng)
+        position = self.position_at(point, field)
         self.draw(position, np.empty((warmup, len(self.model.parameters))), rng)
         return replace(position, kept=position.kept[:0])
 
@@ -102,24 +103,26 @@ class ScaleMixture(Sampler):
         return evenly(position.kept, most)
 
     def log_joint(
-        self, point: Array, z: Array, rng: np.random.Generator, w: Array | None = None
-    ) -> float:
-        """log p(y, hyperparameters | z).
+        self, points: Array, z: Array, rng: np.random.Generator, draws: Array | None = None
+    ) -> Array:
+        """log p(y, hyperparameters | z) for each row of points and of precisions.
 
-        Priors that are not Gaussian add their remainder, at coefficients `w` or at a fresh draw.
+        Priors that are not Gaussian add their remainder, at `draws` or else at fresh ones.
         """
-        space, (x, found) = self.space, self._given(point, z, rng)
-        if w is not None:
-            assert space.field.basis
-            x = space.field.basis.inverse @ w[: len(space.field.origin)] - space.field.origin
-        found += odd_log_ratio(space.correction.priors, x)
-        return found if np.isfinite(found) else -np.inf
+        space, (fields, found) = self.space, self._given(points, z, rng)
+        if draws is not None:
+            basis = space.field.basis
+            assert basis
+            fields = draws[:, : len(basis.inverse)] @ basis.inverse.T - space.field.origin
+        if not self.model.has_gaussian_priors:
+            found += [odd_log_ratio(space.correction.priors, x) for x in fields]
+        return np.where(np.isfinite(found), found, -np.inf)
 
-    def _given(self, point: Array, z: Array, rng: np.random.Generator) -> tuple[Array, float]:
-        """A draw of the field, and the log joint density under the priors' stand-ins."""
-        (setting,), (constant,) = self.space.scored(point[None])
-        x, found = draw_given(self.space.system, self._rows, setting, z, rng)
-        return x, found + constant - self.model.log_base_measure - len(z) * LOG_ROOT_2PI
+    def _given(self, points: Array, z: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Draws of the field, and the log joint densities under the priors' stand-ins."""
+        settings, constants = self.space.scored(points)
+        fields, found = draw_given(self.space.system, self._rows, settings, z.copy(), rng)
+        return fields, found + constants - self.model.log_base_measure - z.shape[1] * LOG_ROOT_2PI
 
     def _iterations(
         self, position: Position, count: int, rng: np.random.Generator
