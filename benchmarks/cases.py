@@ -197,7 +197,7 @@ CASES = {
     ),
     "smooth": Case(
         *("Motorcycle, a smooth", 20, example("mcycle"), "accel ~ s(times)", "normal", 100),
-        *(CURVE | {"sigma": "half_normal(50)"}, 50_000, nutpie(5000)),
+        *(CURVE | {"sigma": "half_normal(50)"}, 200_000, nutpie(20_000)),
     ),
     "two_smooths": Case(
         *("The same, with a smooth for σ", 2, example("mcycle")),

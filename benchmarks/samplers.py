@@ -55,8 +55,8 @@ def described(case: Case, design: Design, request: SingleModel) -> dict[str, Any
     specs = [parameter.prior.spec for parameter in model.hyperparameters]
     each = zip(model.terms, design.placements, model.loadings, model.term_owners, strict=True)
     return {
-        **{"family": case.family, "x": model.x, "y": design.y, "owners": model.owners},
-        "censoring": design.response.censoring,
+        **{"family": case.family, "x": model.x, "y": model.design.y, "owners": model.owners},
+        "censoring": model.design.response.censoring,
         "coefficients": [parameter.prior.spec.values for parameter in model.coefficients],
         "hyperparameters": [{"law": spec.name, "values": spec.values} for spec in specs],
         "terms": [

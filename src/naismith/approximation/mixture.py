@@ -11,7 +11,7 @@ from scipy import special
 from naismith.approximation.warp import Warp
 from naismith.arrays import Array
 
-_SPLIT_STEPS, _MOST_FLEXIBLE_DIMENSIONS = 6, 8
+_SPLIT_STEPS, _MOST_FLEXIBLE_DIMENSIONS = 6, 16
 _FLEXIBLE_DF = 10.0  # warps and further components then do the work of heavy tails
 
 

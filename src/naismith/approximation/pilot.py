@@ -11,6 +11,7 @@ from naismith.model.target import Target
 _MOST_ROUNDS, _MOST_COMPONENTS = 7, 4
 _PILOT_WORK = 1.5e9
 _GOOD_ENOUGH = 0.8
+_LEAST_SKEW, _NONE = 0.4, np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,23 @@ def fit_proposal(target: Target, mixture: Mixture, rng: np.random.Generator) -> 
     least = 300 + 10 * len(target.free)
     count = int(np.clip(_PILOT_WORK / target.work, least, max(least, 3000)))
     pilot = previous = Pilot.run(target, mixture.defended(), count, rng)
-    # Separate peaks differ in shape, and one warp would distort them all.
-    warped = target.bounded if len(mixture.components) == 1 else target.bounded[:0]
+    has_one_peak = len(mixture.components) == 1
     for round_ in range(_MOST_ROUNDS):
         if pilot.is_good or not np.isfinite(pilot.log_weights.max()):
             break
         most = min(round_ + 1, _MOST_COMPONENTS)
-        mixture = mixture.improved(*pilot.pooled_with(previous), warped, most)
+        points, weights = pilot.pooled_with(previous)
+        # Separate peaks differ in shape, and one warp would distort them all.
+        warped = np.union1d(target.bounded, _skewed(points, weights)) if has_one_peak else _NONE
+        mixture = mixture.improved(points, weights, warped, most)
         previous, pilot = pilot, Pilot.run(target, mixture.defended(), count, rng)
         if round_ > len(mixture.components) and pilot.efficiency < 1.05 * previous.efficiency:
             break
     return pilot
+
+
+def _skewed(points: Array, weights: Array) -> Array:
+    """The columns of some weighted points that have one tail much longer than the other."""
+    gaps = points - np.average(points, axis=0, weights=weights)
+    second, third = (np.average(gaps**power, axis=0, weights=weights) for power in (2, 3))
+    return np.flatnonzero(np.abs(third) > _LEAST_SKEW * second**1.5)
