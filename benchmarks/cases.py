@@ -173,7 +173,7 @@ CASES = {
             "sd(days | subject)": "half_normal(20)",
             "cor(subject)": "lkj(2)",
         },
-        *(50_000, nutpie(5000)),
+        *(50_000, nutpie(5000, "nutpie")),
     ),
     "contraception": Case(
         *("Contraception, logistic with slopes", 10, example("contraception")),
@@ -181,7 +181,7 @@ CASES = {
         WIDE
         | dict.fromkeys(["sd(district)", "sd(urban[T.Y] | district)"], "half_normal(1)")
         | {"cor(district)": "lkj(2)"},
-        *(20_000, nutpie(5000)),
+        *(20_000, nutpie(5000, "nutpie")),
     ),
     "epilepsy": Case(
         *("Epilepsy, Poisson with slopes", 10, example("epilepsy")),

@@ -54,7 +54,10 @@ def observe(data: dict[str, Any], etas: list[Any], theta: list[Any]) -> None:
     elif family == "zero_inflated_poisson":
         pm.ZeroInflatedPoisson("y", 1 - theta[0], pt.exp(eta), observed=y)
     elif family == "zero_inflated_negative_binomial":
-        pm.ZeroInflatedNegativeBinomial("y", pt.sigmoid(-etas[1]), pt.exp(eta), *theta, observed=y)
+        # PyMC's own mixture has no gradient once the chance of an extra zero rounds to nothing.
+        counts = pm.logp(pm.NegativeBinomial.dist(mu=pt.exp(eta), alpha=theta[0]), y)
+        either = counts + (y == 0) * pt.softplus(etas[1] - counts)
+        pm.Potential("y", (either - pt.softplus(etas[1])).sum())
     elif family == "weibull":  # these three are faster written out than as PyMC's distributions
         z = theta[0] * (np.log(y) - eta)
         pm.Potential("y", ((data["censoring"] == 0) * (pt.log(theta[0]) + z) - pt.exp(z)).sum())

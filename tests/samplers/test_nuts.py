@@ -44,6 +44,7 @@ def test_a_resumed_chain_has_the_quantiles_of_its_target():
         ("y ~ x", "student_t", BOUNDED),
         ("y ~ x + (1 + x | g)", "normal", {}),
         ("y ~ x + z + (1 + x | g)", "normal", BOUNDED),
+        ("y ~ x + (1 | g)", "ordinal", {"slopes": "half_normal(3)"}),
         ("y ~ x + car(g)", "poisson", BOUNDED),
         ("y ~ x; sigma ~ z + (1 | g)", "normal", {"sigma.slopes": "half_normal(1)"}),
     ],

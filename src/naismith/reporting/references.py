@@ -33,7 +33,7 @@ WORKS = [
 ]
 # The work behind each sampling method.
 SAMPLERS = {
-    **dict.fromkeys(("gibbs", "scale_mixture"), "Gelfand and Smith 1990"),
+    **dict.fromkeys(("gibbs", "collapsed_gibbs", "scale_mixture"), "Gelfand and Smith 1990"),
     **dict.fromkeys(("independence", "metropolis", "orthogonal_metropolis"), "Tierney 1994"),
     "polya_gamma": "Polson, Scott and Windle 2013",
     "hamiltonian": "Neal 2011",

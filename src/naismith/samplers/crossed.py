@@ -34,7 +34,7 @@ class Position:
 
 
 class Crossed(Sampler):
-    method = "gibbs"
+    method = "collapsed_gibbs"
     default_warmup = 200
     most_draws_for_each = 50
     needs_start = False

@@ -15,6 +15,7 @@ METHODS = {
     "exact": "independent exact draws",
     "independence": "independence Metropolis-Hastings",
     "gibbs": "Gibbs sampling",
+    "collapsed_gibbs": "collapsed Gibbs sampling, one grouping at a time",
     "polya_gamma": "Gibbs sampling with Pólya-Gamma augmentation",
     "scale_mixture": "Gibbs sampling of mixing precisions, with the field integrated out",
     "hamiltonian": "Hamiltonian Monte Carlo on a whitened field",
