@@ -43,6 +43,18 @@ def test_the_tutorial_and_the_results_page(tmp_path):
         assert run(sys.executable, "-c", code, folder=races)
 
 
+@pytest.mark.filterwarnings("ignore::naismith.Caution")
+@pytest.mark.parametrize("page", ["python.md", "recipes.md"])
+def test_python_examples_run_in_order(page, tmp_path, monkeypatch, capsys):
+    (tmp_path / "data").symlink_to(DATA)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for code in blocks(ROOT / "docs" / page, "python"):
+        exec(code, names)
+        assert bool(capsys.readouterr().out) == ("print(" in code)
+    assert list(tmp_path.glob("*.png"))
+
+
 @pytest.mark.parametrize("config", blocks(ROOT / "config/README.md", "yaml"))
 def test_the_reference_has_valid_configs(project, config):
     (project.folder / "config/config.yaml").write_text(config)

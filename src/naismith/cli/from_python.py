@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,7 @@ from naismith.data.cells import Spelling, tidied
 from naismith.errors import BAD_INPUT, Caution, InputError
 from naismith.results import Results
 
-_OVERLAY = Path("config/analyze.yaml")
-_PROJECT_KEYS = "seed", "interval", "formats"
+_PROJECT_KEYS = "seed", "interval"
 _RUN = "from naismith.cli import app; app()"
 
 
@@ -36,16 +36,17 @@ def analyze(
     """
     if not isinstance(formula, str):
         raise InputError('the formula comes first, as in analyze("y ~ x", data)')
-    overlay = {key: keys.pop(key) for key in _PROJECT_KEYS if key in keys}
+    project_keys = {key: keys.pop(key) for key in _PROJECT_KEYS if key in keys}
     reading = {key: keys.pop(key, None) for key in ("sheet", "encoding", *Notation.model_fields)}
     given = {"data": data} | {key: keys.pop(key, None) for key in ("predict", "neighbors")}
-    families = keys.pop("family", None) or []
-    families = [families] if isinstance(families, str) else list(families)
+    families, formats = (_several(keys.pop(key, None)) for key in ("family", "formats"))
     with tempfile.TemporaryDirectory() as scratch:
         files = {key: _file(own, Path(scratch, f"{key}.parquet")) for key, own in given.items()}
-        request = projects.Request(files, reading, {"formula": formula, **keys}, families, [])
+        request = projects.Request(
+            files, reading, {"formula": formula, **keys}, families, [], formats, project_keys
+        )
         with projects.analysis(request, Path(out) if out else None) as folder:
-            done = _run(folder, overlay)
+            done = _run(folder)
             if done.returncode == BAD_INPUT:  # which takes the new project away again
                 raise InputError(_last_line(done).removeprefix("Error: "))
     try:
@@ -57,6 +58,10 @@ def analyze(
             if found["kind"] in ("caution", "failure"):
                 warnings.warn(f"{found['topic']}. {found['text']}", Caution, stacklevel=2)
     return results
+
+
+def _several(given: str | Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
 
 
 def _file(data: Any, scratch: Path) -> Path | None:
@@ -75,13 +80,9 @@ def _file(data: Any, scratch: Path) -> Path | None:
     return scratch
 
 
-def _run(folder: Path, overlay: dict[str, Any]) -> subprocess.CompletedProcess[str]:
+def _run(folder: Path) -> subprocess.CompletedProcess[str]:
     """In a process of its own, since a run changes its folder, and forks."""
-    options = []
-    if overlay:
-        (folder / _OVERLAY).write_text(json.dumps(overlay), "utf-8")
-        options = ["--configfile", str(_OVERLAY)]
-    command = [sys.executable, "-P", "-c", _RUN, "run", *options]
+    command = [sys.executable, "-P", "-c", _RUN, "run"]
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
 
 

@@ -50,6 +50,7 @@ class Request:
     families: list[str]
     levels: list[str]  # each as COLUMN=LEVEL,LEVEL
     formats: list[str] = field(default_factory=list)
+    project_keys: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def stem(self) -> str:
@@ -107,6 +108,7 @@ def _analysis_files(request: Request) -> Files:
     name = re.sub(r"[^\w-]+", "_", request.stem).strip("_-")[:60] or "study"
     name += "_study" * (name.lower() in RESERVED_NAMES)
     config = {"title": f"Bayesian analysis of {request.stem}", "seed": DEFAULT_SEED}
+    config |= request.project_keys
     for kind in request.formats:
         if kind not in REPORT_FORMATS:
             raise InputError(f"--format: {unknown('format', kind, REPORT_FORMATS)}")

@@ -11,12 +11,10 @@ from naismith.arrays import Array
 from naismith.data.columns import Columns
 from naismith.data.encoder import Encoder
 from naismith.data.formula.expression import Expression, Scope
-from naismith.data.formula.matrix import ModelMatrix
 from naismith.data.formula.tree import Node, names_in
 from naismith.data.predictors import SameAs
 from naismith.data.structures import Placement
 from naismith.data.values import Factor, Numbers, Vector
-from naismith.errors import InputError
 
 # For each column that is set: a level, a number, or a number for each fitted row.
 type Setting = Mapping[str, SameAs | float | Array]
@@ -51,6 +49,7 @@ class Counterfactuals:
         self._kept = None if kept is None else np.flatnonzero(kept)
         terms = [term for side in sides for term in side.matrix.terms.values()]
         self.columns = [j for j, term in enumerate(terms) if self._feeds(*term)]
+        self._terms = {terms[j] for j in self.columns}
         self._offsets = {
             k: side.written.offsets
             for k, side in enumerate(sides)
@@ -89,30 +88,13 @@ class Counterfactuals:
             own = placed if term.is_population or not setting else self.observed.placements[k]
             codes = own.codes[lines] if own is placed else own.codes
             placements[k] = Placement(codes, placed.covariates)
-        parts = [part for side in self._encoder.sides for part in self._fed(side.matrix, scope)]
+        parts = [side.matrix.encode(scope, self._terms) for side in self._encoder.sides]
         offsets = {k: np.sum([*map(scope.numbers, own)], 0) for k, own in self._offsets.items()}
-        x = parts[0] if len(parts) == 1 else np.hstack([np.empty((len(rows), 0)), *parts])
+        x = parts[0] if len(parts) == 1 else np.hstack(parts)
         return Encoding(lines, x, offsets, placements)
 
     def _feeds(self, *nodes: Node) -> bool:
         return not self._names.isdisjoint(names_in(*nodes))
-
-    def _fed(self, matrix: ModelMatrix, scope: Scope) -> list[Array]:
-        """What `matrix.encode` gives, for only the terms that the set columns feed."""
-        fed = [block for term, own in matrix._blocks.items() if self._feeds(*term) for block in own]
-        values = {
-            k: matrix.variables[k].evaluate(scope) for k in {k for block in fed for k, _ in block}
-        }
-        for empty in matrix.empty_cells:
-            is_encoded = set(empty.factors) <= set(values)
-            if is_encoded and np.isin(matrix._cells(empty.factors, values), empty.codes).any():
-                raise InputError(f"{empty.term} has a cell with no rows")
-        parts = []
-        for block in fed:
-            is_kept = [name in matrix.terms for name in matrix._names(block)]
-            columns = matrix._columns(block, values, len(scope.columns.rows))
-            parts.append(columns if all(is_kept) else columns[:, is_kept])
-        return parts
 
     @cached_property
     def _alike(self) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from naismith.analysis.effects.tables import POPULATION
 from naismith.reporting import numbers
 from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
@@ -29,10 +30,11 @@ class Answers:
 
     @cached_property
     def outcomes(self) -> list[str]:
-        """Those that are spoken of: every category, or of ordered ones the highest."""
+        """Those that are spoken of: every category, or of ordered ones with effects the highest."""
         if not self._record["has_categories"]:
             return [""]
-        return list(self._record["outcomes"][-1 if self._record["is_ordered"] else 0 :])
+        is_highest = self._record["is_ordered"] and self.predictors
+        return list(self._record["outcomes"][-1 if is_highest else 0 :])
 
     @property
     def is_chance(self) -> bool:
@@ -47,6 +49,12 @@ class Answers:
     @property
     def is_rate(self) -> bool:
         return self._record["marginal"]["exposure"] != 1
+
+    @property
+    def groupings(self) -> list[str]:
+        """The labels of those whose fitted levels the means are for."""
+        terms = (term for term in self._record["terms"] if term["kind"] == "groups")
+        return list(dict.fromkeys(self.view.label(term["group"]) for term in terms))
 
     @cached_property
     def name(self) -> str:
@@ -96,8 +104,9 @@ class Answers:
             if self.predictors[row["predictor"]]["is_binary"] and len(line) == 2:
                 table.loc[k, ["against", "level"]] = self.levels(row["predictor"])
                 table.loc[k, ["mean", "lower", "upper"]] = change(line.iloc[1]).to_numpy()
+                table.loc[k, POPULATION] = line.iloc[1][POPULATION].to_numpy(float)
             else:
-                table.loc[k, _ESTIMATE] *= self.step(row["predictor"])[0]
+                table.loc[k, _ESTIMATE + POPULATION] *= self.step(row["predictor"])[0]
         return table
 
     def curve(
@@ -125,7 +134,7 @@ class Answers:
             span = described["max"] - described["min"]
             name, size = next(own for own in _PERIODS if span >= own[1] or own is _PERIODS[-1])
             return size, name
-        power = math.floor(math.log10(described["sd"] or 1))
+        power = math.floor(math.log10(1.25 * (described["sd"] or 1)))  # an sd of 0.99 is about 1
         size = 10.0 ** (max(power, 0) if described["is_whole"] else power)
         unit = self.view.unit(column) or (" unit" if size == 1 else " units")
         return size, f"{numbers.plain(size)}{unit}"
@@ -172,6 +181,12 @@ def change(point: Any) -> pd.Series:
     return pd.Series({key: float(point[column]) for key, column in keys.items()})
 
 
+def in_population(row: Any) -> pd.Series | None:
+    """An effect or a change for groups in general, where that differs and is known."""
+    found = pd.Series(row[POPULATION].to_numpy(float), ["mean", "lower", "upper"])
+    return None if found.isna().any() else found
+
+
 def is_clear(row: Any) -> bool:
     return bool(row["lower"] > 0 or row["upper"] < 0)
 
@@ -182,6 +197,12 @@ def figure(row: Any, key: str = "mean") -> str:
         return numbers.plain(row[key], 5)
     place = math.floor(math.log10(width / 40))
     return numbers.rounded(round(row[key], -place), 0.99 * 10.0**place)
+
+
+def figures(rows: pd.DataFrame) -> list[str]:
+    """The means of estimates that are read together, to the same decimal place."""
+    width = (rows["upper"] - rows["lower"]).max()
+    return [figure({"mean": mean, "lower": 0, "upper": width}) for mean in rows["mean"]]
 
 
 def bounds(row: Any) -> str:

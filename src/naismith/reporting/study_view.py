@@ -53,8 +53,17 @@ class StudyView:
 
     def like(self, model: ModelResults) -> list[ModelResults]:
         """The models whose parameters are on the same scale as this one's."""
-        keys = "response", "link"
+        keys = "response", "scale"
         return [m for m in self.ranked if all(m.record[key] == model.record[key] for key in keys)]
+
+    @property
+    def cases(self) -> int:
+        """The rows used, each counted as often as its weight."""
+        return self.leading.record["cases"] if self.leading else self.study.record["used_rows"]
+
+    @property
+    def has_weights(self) -> bool:
+        return self.cases != self.study.record["used_rows"]
 
     def label(self, column: str) -> str:
         """The config's label, or else the file's variable label."""

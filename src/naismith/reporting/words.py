@@ -55,6 +55,8 @@ class PlainView(StudyView):
             return _PARAMETERS[name]
         if found := re.fullmatch(r"sd\(s\(([^,]+).*\)\).*", name):
             return f"the bendiness of the curve along {self.label(found[1])}"
+        if found := re.fullmatch(r"center\(([^()]+)\)", name):
+            return f"the overall trend along {self.label(found[1])}"
         if found := re.fullmatch(r"(sd|cor)\((?:(.+) \| )?(.+)\)", name):
             kind = "spread" if found[1] == "sd" else "correlation"
             of = f" of {without_codes(found[2])}" if found[2] else ""
@@ -74,11 +76,19 @@ def spoken(name: str, record: dict[str, Any]) -> str:
     """A model that is named after its family is spelt as its title or equation spells that."""
     words, spellings = name.split("_"), f"{record['title']} {record.get('equation', '')}"
     found = re.search("(?i)" + "[- ]".join(map(re.escape, words)), spellings)
-    return found[0] if found and name == record["family"] else " ".join(words)
+    if found and name == record["family"]:
+        return found[0]
+    text = " ".join(words)
+    if name == record["family"]:
+        return text.replace("zero inflated", "zero-inflated").replace("poisson", "Poisson")
+    return text
 
 
 def without_codes(text: str) -> str:
-    """'arm[T.b]:sex[T.male]' becomes 'arm (b) × sex (male)'."""
+    """'factor(arm)[T.b]:sex[T.male]' becomes 'arm (b) × sex (male)'."""
+    text = re.sub(
+        r"\b(?:C|factor|as\.factor|ordered|relevel)\(([^(),]+)[^()]*\)(?=\[)", r"\1", text
+    )
     return re.sub(r"\[T\.(.*?)\](:?)", lambda m: f" ({m[1]})" + " × " * bool(m[2]), text)
 
 
@@ -94,7 +104,9 @@ def question(view: StudyView) -> str:
 
 def model_in_words(view: StudyView, model: ModelResults) -> str:
     record, columns = model.record, _predictors(view, model)
-    rows = f"{view.study.record['used_rows']:,} rows"
+    rows = (
+        f"{view.cases:,} cases in " * view.has_weights + f"{view.study.record['used_rows']:,} rows"
+    )
     subject, names = _subject(view, model), listed(map(view.label, columns), 8)
     opening = f"relates {subject} to {names}" if columns else f"estimates {subject}"
     sentences = [f"From {rows}, it {opening}."]

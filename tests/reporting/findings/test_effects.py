@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import naismith
 
@@ -72,6 +72,47 @@ def test_a_random_slope_is_also_given_for_groups_in_general():
         )
     )
     assert general > 10 * own
+
+
+def test_a_curve_with_a_random_slope_is_also_given_for_groups_in_general():
+    frame = D.assign(g=np.arange(180) % 12)
+    text, _ = told("s(x) + (x | g)", D.x * (5 + frame.g), frame)
+    ends = re.search(r"from end to end is [\d.]+ \(([\d.]+) to ([\d.]+)", text).groups()
+    slopes = (5 + np.arange(12)) * np.ptp(D.x)
+    expected = stats.t.interval(0.95, 11, slopes.mean(), stats.sem(slopes))
+    assert np.array(ends, float) == pytest.approx(expected, abs=6)
+
+
+def test_median_survival_is_where_the_average_curve_falls_to_a_half():
+    times = np.exp(0.5 * D.x + 0.5 * IS_MALE) * np.random.default_rng(2).weibull(2, 180)
+    frame = D.assign(time=times.clip(upper=100), died=times < 100)
+    fit = naismith.fit("Surv(time, died) ~ sex + x", frame, target_ess=1000, seed=1)
+    draws = fit.to_datatree().posterior.to_dataset().to_dataframe()[::8]
+
+    def median(draw):
+        scales = np.exp(draw["Intercept"] + draw["x"] * D.x.to_numpy())
+        return optimize.brentq(
+            lambda t: np.exp(-((t / scales) ** draw["shape"])).mean() - 0.5, 0, 1e3
+        )
+
+    medians = draws.apply(median, axis=1)
+    assert fit.median_survival()["mean"][0] == pytest.approx(medians.mean(), rel=0.02)
+    # Moving every x by the same step multiplies every time, and so the median, by one factor.
+    slope = fit.median_survival_effects().set_index("predictor")["mean"]["x"]
+    everyone = fit.median_survival().query("predictor == 'sex'")["mean"].prod() ** 0.5
+    assert slope == pytest.approx(draws["x"].mean() * everyone, rel=0.05)
+
+
+def test_advice_and_ratios_suit_the_response():
+    amounts = np.exp(NOISE + IS_MALE) * (D.x > 3)
+    text = " ".join(naismith.fit("y ~ sex", D.assign(y=amounts), family="normal").findings())
+    assert "hurdle_gamma" in text and "its log" not in text and "s(x)" not in text
+
+
+def test_censoring_is_counted():
+    frame = D.assign(y=NOISE.clip(lower=0), limit=-1 * (NOISE < 0))
+    text = " ".join(naismith.fit("y | cens(limit) ~ sex", frame, target_ess=400).findings())
+    assert f"Of the 180 values, {(NOISE < 0).sum()} are censored" in text
 
 
 def test_survival_is_told_by_its_events_medians_and_ratios():

@@ -23,7 +23,7 @@ def view(rows=200, gap=10.0, se=1.0, factors=(10, 10), stated=STATED, moved=(), 
     effects = {"x": {"column": "x", "level": ""}}
     record = {"free": ["x"], "effects": effects, "contrasts": [], "scale": "", "terms": []}
     record |= {"title": "Normal errors", "family": "normal", "formula": "y ~ x", "response": "y"}
-    record |= {"link": "identity", "priors": [{"key": "slopes", "is_default": True}]}
+    record |= {"cases": rows, "priors": [{"key": "slopes", "is_default": True}]}
     models = {
         name: SimpleNamespace(name=name, record=record, summary=summary, parameter=summary.T.get)
         for name in "ab"

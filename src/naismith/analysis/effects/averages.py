@@ -31,15 +31,17 @@ class Averages:
     variate. A response that is linear needs no sample, since its rows can be averaged first.
     """
 
-    def __init__(self, measure: Measure, draws: Array, most_rows: int, most_anchors: int) -> None:
+    def __init__(
+        self, kind: type["Rows"], measure: Measure, draws: Array, most_rows: int, most_anchors: int
+    ) -> None:
         self.measure, self.draws = measure, draws
         self._sample = None
         if measure.is_linear or len(measure.weights) <= most_rows:
-            self._main = _Rows(measure, draws, most_anchors)
+            self._main = kind(measure, draws, most_anchors)
             return
         centre = draws.mean(axis=0, keepdims=True)
-        self._main = _Rows(measure, centre, most_anchors)
-        self._sample = _Rows(measure, np.vstack([draws, centre]), most_rows)
+        self._main = kind(measure, centre, most_anchors)
+        self._sample = kind(measure, np.vstack([draws, centre]), most_rows)
 
     def mean(self, setting: Setting) -> Array:
         return self._anchored(lambda rows: rows.mean(setting), self.measure.has_ratios)
@@ -47,7 +49,7 @@ class Averages:
     def slope(self, nudge: Nudge, setting: Setting) -> Array:
         return self._anchored(lambda rows: rows.slope(nudge, setting), False)
 
-    def _anchored(self, average: Callable[["_Rows"], Array], is_positive: bool) -> Array:
+    def _anchored(self, average: Callable[["Rows"], Array], is_positive: bool) -> Array:
         if self._sample is None:
             return average(self._main)
         anchor, sampled = average(self._main), average(self._sample)
@@ -56,7 +58,7 @@ class Averages:
         return sampled[:, :-1] + (anchor - sampled[:, -1:])
 
 
-class _Rows:
+class Rows:
     """The fitted rows, or a sample of them, under some draws."""
 
     def __init__(self, measure: Measure, draws: Array, most: int) -> None:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from naismith.analysis.effects.averages import Averages
+from naismith.analysis.effects.averages import Averages, Rows
 from naismith.analysis.effects.measure import Measure
 from naismith.analysis.effects.questions import Condition, Question, questions
+from naismith.analysis.effects.survival import MedianSurvival
 from naismith.arrays import Array, evenly
 from naismith.config.model import Recipe
 from naismith.errors import InputError
@@ -20,19 +21,21 @@ from naismith.model.study import PreparedStudy
 
 _ESTIMATE = ["mean", "sd", "lower", "upper"]
 _BY = ["by_predictor", "by_level"]
+POPULATION = ["population_mean", "population_lower", "population_upper"]
 MEAN_COLUMNS = ["predictor", "level", "by", "outcome", *_ESTIMATE, *_BY]
 EFFECT_COLUMNS = [
     *("predictor", "level", "against", "by", "outcome", *_ESTIMATE, "prob_positive"),
-    *("ratio", "ratio_lower", "ratio_upper", "prob_above_overall", *_BY),
+    *("ratio", "ratio_lower", "ratio_upper", "prob_above_overall", *POPULATION, *_BY),
 ]
 CURVE_COLUMNS = [
     *("column", "value", "category", "mean", "lower", "upper", "outcome", *_BY),
-    *("prob_rising", "change", "change_lower", "change_upper"),
+    *("prob_rising", "change", "change_lower", "change_upper", *POPULATION),
 ]
 MOST_PAIRED = 25  # levels; past it, each is compared with the first alone
 # In rows times draws, for all the settings of one table and for any one of them.
 _WORK, _WORK_EACH, _CURVE_WORK = 1.5e8, 3e6, 4e7
 _MOST_DRAWS, _LEAST_DRAWS, _LEAST_ROWS, _CURVE_ANCHORS = 4000, 1000, 250, 20_000
+_PASSES = 6  # over the rows, for a median or a truncated mean
 
 type _Row = dict[str, Any]
 
@@ -56,8 +59,9 @@ class Effects:
         is_overall: bool = False,
         is_median: bool = False,
     ) -> None:
-        """`is_median` averages each row's median response in place of its mean."""
+        """`is_median` gives median survival in place of the mean response."""
         self._measure = Measure.of(posterior.model, prepared, recipe, is_median)
+        self._is_median = is_median
         self._draws, self._ends = posterior.run.draws, [(1 - interval) / 2, (1 + interval) / 2]
         self._questions = questions(self._measure, is_overall)
 
@@ -76,7 +80,7 @@ class Effects:
         settings = sum(len(values) for _, _, values in lines)
         averages = self._averages(_CURVE_WORK / max(settings, 1), _CURVE_ANCHORS)
         rows = [row for line in lines for row in self._curve(averages, *line)]
-        return pd.DataFrame(rows, columns=CURVE_COLUMNS)
+        return pd.DataFrame(rows, columns=CURVE_COLUMNS).astype(dict.fromkeys(POPULATION, float))
 
     @property
     def record(self) -> dict[str, Any]:
@@ -123,13 +127,17 @@ class Effects:
                     rows = self._rows(
                         labels | {"level": pair[0], "against": pair[1]}, draws, ratios
                     )
+                    wider = self._in_population(
+                        question, by, *(question.values.get(k) for k in pair)
+                    )
                     above = np.full(len(draws), np.nan)
                     if not by.predictor:
                         overall[pair] = draws
                     elif pair in overall:
                         above = _share_positive(draws - overall[pair])
                     effects += (
-                        row | {"prob_above_overall": p} for row, p in zip(rows, above, strict=True)
+                        row | wider | {"prob_above_overall": p}
+                        for row, p in zip(rows, above, strict=True)
                     )
         if not means:
             means += self._rows(
@@ -170,6 +178,8 @@ class Effects:
             labels = {"column": question.name, "value": value, "category": "", **by.labels}
             rises = _share_positive(heights[k] - heights[max(k - 1, 0)])
             changes = heights[k] - heights[0]
+            if k == len(found) - 1:
+                labels |= self._in_population(question, by, value, next(iter(found)))
             each = zip(self._rows(labels, heights[k]), rises, self._rows({}, changes), strict=True)
             for row, rise, change in each:
                 yield row | {
@@ -177,6 +187,28 @@ class Effects:
                     "change": change["mean"],  # since the first
                     **{f"change_{end}": change[end] for end in ("lower", "upper")},
                 }
+
+    def _in_population(self, question: Question, by: Condition, level: Any, against: Any) -> _Row:
+        """An effect that has a random slope, over all groups: a difference, or else the slope."""
+        if not (question.predictor.varies_by and self._measure.is_linear):
+            return {}
+        if level is None and (nudge := question.nudge):
+            draws = self._population.slope(nudge, by.setting)[0]
+        else:
+            ends = [
+                self._population.mean({**by.setting, question.name: v}) for v in (level, against)
+            ]
+            draws = (ends[0] - ends[1])[0]
+        return dict(zip(POPULATION, [draws.mean(), *np.quantile(draws, self._ends)], strict=True))
+
+    @cached_property
+    def _population(self) -> Averages:
+        """Where the response is linear, the mean over all groups is that of a group at zero."""
+        measure, draws = self._measure, evenly(self._draws, _MOST_DRAWS).copy()
+        for term, values, _ in measure.model.latent(draws):
+            if term.kind == "groups":
+                values[:] = 0
+        return Averages(Rows, measure, draws, len(measure.weights), len(measure.weights))
 
     def _rows(self, labels: _Row, draws: Array, ratios: Array | None = None) -> Iterator[_Row]:
         """One for each outcome. A ratio is given by its median."""
@@ -191,10 +223,13 @@ class Effects:
     def _averages(self, work: float, anchors: int) -> Averages:
         """As many draws and rows as `work` allows for one setting."""
         measure = self._measure
-        work = min(work, _WORK_EACH) / len(measure.outcomes)
+        kind = MedianSurvival if self._is_median else Rows
+        is_truncated = {"floor", "ceiling"} & set(measure.model.design.response.modifiers)
+        passes = _PASSES if self._is_median or is_truncated else 1
+        work = min(work, _WORK_EACH) / len(measure.outcomes) / passes
         count = int(np.clip(work / len(measure.weights), _LEAST_DRAWS, _MOST_DRAWS))
         draws = evenly(self._draws, 5 * _MOST_DRAWS if measure.is_linear else count)
-        return Averages(measure, draws, max(_LEAST_ROWS, round(work / count) + 1), anchors)
+        return Averages(kind, measure, draws, max(_LEAST_ROWS, round(work / count) + 1), anchors)
 
 
 def _share_positive(draws: Array) -> Array:

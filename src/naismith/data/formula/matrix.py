@@ -1,7 +1,7 @@
 """From terms to named numeric columns: settled on the fit's rows, and reused on new ones."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -53,20 +53,26 @@ class ModelMatrix:
             for block in own
             for name in self._names(block)
         ]
-        self._is_kept = np.array([name not in left_out for name, _ in named], bool)
         # Each column's name, with the term that it belongs to.
         self.terms = {name: term for name, term in named if name not in left_out}
-        if len(self.terms) < self._is_kept.sum():
+        if len(self.terms) < sum(name not in left_out for name, _ in named):
             raise InputError("two coefficients would have the same name; rename a column")
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.terms)
 
-    def encode(self, scope: Scope) -> Array:
-        """Rows by `names`."""
-        values = dict(enumerate(variable.evaluate(scope) for variable in self.variables))
+    def encode(self, scope: Scope, terms: Container[Term] | None = None) -> Array:
+        """Rows by `names`, or by those of them that belong to `terms`."""
+        wanted = [term for term in self._blocks if terms is None or term in terms]
+        every = [block for term in wanted for block in self._blocks[term]]
+        places: Sequence[int] = range(len(self.variables))
+        if terms is not None:
+            places = sorted({k for block in every for k, _ in block})
+        values = {k: self.variables[k].evaluate(scope) for k in places}
         for empty in self.empty_cells:
+            if not set(empty.factors) <= set(values):
+                continue
             cells = self._cells(empty.factors, values)
             if (wrong := np.isin(cells, empty.codes)).any():
                 cell = cells[wrong][0]
@@ -74,12 +80,12 @@ class ModelMatrix:
                     f"the fit had no row with {self._cell_name(empty.factors, cell)}, so it "
                     f"cannot predict {rows_listed(scope.columns.rows[cells == cell])}"
                 )
-        every = [block for own in self._blocks.values() for block in own]
-        x = np.empty((len(scope.columns.rows), len(self.terms)))
-        for rows in blocks(len(x), len(self._is_kept)) if every else ():
+        is_kept = np.array([name in self.terms for own in every for name in self._names(own)], bool)
+        x = np.empty((len(scope.columns.rows), is_kept.sum()))
+        for rows in blocks(len(x), len(is_kept)) if every else ():
             some = {place: own[rows] for place, own in values.items()}
             columns = [self._columns(block, some, len(x[rows])) for block in every]
-            x[rows] = np.hstack(columns)[:, self._is_kept]
+            x[rows] = np.hstack(columns)[:, is_kept]
         return x
 
     def _width(self, block: Block) -> int:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from naismith.arrays import evenly
 from naismith.errors import listed
+from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import (
     BLUE,
     GREY,
@@ -17,7 +18,9 @@ from naismith.reporting.figures.canvas import (
     short,
     uniformity,
 )
+from naismith.reporting.figures.maps import span
 from naismith.reporting.markup import Markdown
+from naismith.reporting.statistics import STATISTICS
 from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
@@ -46,9 +49,14 @@ def residuals(view: StudyView, gallery: Gallery) -> Markdown:
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
     if view.study.record["used_rows"] > _MOST_DOTS:
         caption += f" At most {_MOST_DOTS:,} rows of each kind are shown."
-    return gallery.add(
-        figure, "residuals", caption, "Scatter plots of the residuals, outliers named."
-    )
+    alt = " ".join(_extent(view, model) for model in models)
+    return gallery.add(figure, "residuals", caption, alt)
+
+
+def _extent(view: StudyView, model: ModelResults) -> str:
+    rows = model.table("outliers")
+    flagged = numbers.counted(int(rows["outlier"].sum()), "flagged row")
+    return f"The residuals{view.under(model)} run from {span(rows['residual'])}, with {flagged}."
 
 
 def _name_rows(panel: Axes, rows: pd.DataFrame, along: str) -> None:
@@ -91,7 +99,11 @@ def replicates(view: StudyView, model: ModelResults, gallery: Gallery) -> Markdo
         "Last, how far the leave-one-out PIT values are from uniform: a calibrated model stays "
         "in the 95% band."
     )
-    alt = f"Real and replicated data as {kinds}, and the LOO-PIT curve."
+    failed = [
+        STATISTICS[own].name for own in model.table("checks").query("not passes")["statistic"]
+    ]
+    outcome = f"differ in {listed(failed, 9)}" if failed else "pass every check of their likeness"
+    alt = f"Real and replicated data, as {kinds}, {outcome}."
     return gallery.add(figure, f"{model.name}-checks", caption, alt)
 
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from naismith.data.columns import level_name
+from naismith.reporting import numbers
 from naismith.reporting.figures.canvas import (
     GREY,
     Gallery,
@@ -56,7 +57,25 @@ def data(view: StudyView, gallery: Gallery) -> Markdown:
         others
     )
     caption += f", in a random sample of {len(frame):,} rows." if sampled else "."
-    return gallery.add(figure, "data", caption, f"A histogram and scatter plots of {name}.")
+    return gallery.add(figure, "data", caption, _alt(view, response, others))
+
+
+def _alt(view: StudyView, response: str, others: list[str]) -> str:
+    """The response's range, and the numeric column that follows it most closely."""
+    frame, columns, name = view.data, view.study.record["columns"], view.label(response)
+    if levels := columns[response].get("levels"):
+        level, count = next(iter(levels.items()))
+        return f"The commonest {name} is {level}, in {count:,} of {sum(levels.values()):,} rows."
+    low, middle, high = (
+        view.value(response, columns[response][k]) for k in ("min", "median", "max")
+    )
+    text = f"{name} runs from {low} to {high}, with a median of {middle}."
+    numeric = [own for own in others if columns[own].get("sd")] * bool(columns[response]["sd"])
+    if len(found := frame[numeric].corrwith(frame[response], method="spearman").dropna()):
+        closest = str(found.abs().idxmax())
+        size = numbers.fixed(found[closest], 2)
+        text += f" Its rank correlation with {view.label(closest)} is {size}."
+    return text
 
 
 def _dates_along(axis: Axis, view: StudyView, column: str) -> None:

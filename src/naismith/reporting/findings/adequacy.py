@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
 from naismith.reporting.findings.finding import Finding, caution
-from naismith.reporting.statistics import STATISTICS, Statistic
+from naismith.reporting.statistics import CURVE, STATISTICS, TRANSFORM, Statistic
 from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.reporting.words import model_name
 from naismith.results import ModelResults
@@ -98,7 +98,7 @@ def failed_checks(view: StudyView) -> Iterator[Finding]:
             )
             text = " ".join([text, *_overdispersion(model)])
             if model is view.leading:
-                yield caution("Model checks", text, _remedy(model, failed))
+                yield caution("Model checks", text, _remedy(view, model, failed))
             else:
                 yield Finding("Model checks", text, "detail")
         elif model is view.leading:
@@ -113,11 +113,33 @@ def failed_checks(view: StudyView) -> Iterator[Finding]:
             )
 
 
-def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
-    advice = listed(dict.fromkeys(own.advice for own in failed if own.advice))
+def _remedy(view: StudyView, model: ModelResults, failed: list[Statistic]) -> str:
+    each = dict.fromkeys(_suited(view, model, own.advice) for own in failed)
+    advice = ", or ".join(filter(None, each))
     if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
         return f"allow for the extra variation. {remedy.replace('_', ' ')}"
     return f"try {advice or 'another family, or a predictor that the formula lacks'}."
+
+
+def _suited(view: StudyView, model: ModelResults, advice: str) -> str:
+    """Only what these data and this model allow."""
+    record = model.record
+    least = view.study.record["columns"].get(record["response"], {}).get("min")
+    if advice == CURVE and (marginal := record.get("marginal")):
+        each = marginal["predictors"].values()
+        if all(own["is_factor"] or own["is_binary"] or own["is_curved"] for own in each):
+            return "an interaction, a*b, between two predictors" * (len(each) > 1)
+    if advice == TRANSFORM and (record["scale"] or record["is_discrete"]):
+        return ""
+    if advice == TRANSFORM and record["is_survival"]:
+        return "the family weibull or lognormal"
+    if advice == TRANSFORM and least == 0:
+        return "the family hurdle_gamma, which is for amounts with zeros"
+    if advice == TRANSFORM and least is not None and least < 0:
+        return "a formula for the spread, as in y ~ x; sigma ~ x"
+    if advice == STATISTICS["residual_tails"].advice and record["scale"]:
+        return ""
+    return advice
 
 
 def _overdispersion(model: ModelResults) -> list[str]:

@@ -58,7 +58,7 @@ def _has_default_priors(*models: ModelResults) -> bool:
 
 def prediction(view: StudyView) -> Iterator[Finding]:
     """Which model predicts best, and then the figures behind that."""
-    groups, count = _groups(view), view.study.record["used_rows"]
+    groups, count = _groups(view), view.cases
     if len(groups) > 1:
         yield Finding(
             "Comparison",
@@ -98,7 +98,7 @@ def _name(view: StudyView, name: str) -> str:
 
 def _gap(view: StudyView, best: Any, rival: Any) -> str:
     gap, error = -rival.elpd_diff, math.hypot(best.elpd_error, rival.elpd_error)
-    rows = view.study.record["used_rows"]
+    rows = view.cases
     outcomes = {_outcome(gap + way * ERRORS * error, rival.diff_se, rows) for way in (-1, 1)}
     text = "Simulation noise leaves open whether the {best} model predicts better than the {rival}."
     text = outcomes.pop() if len(outcomes) == 1 else text

@@ -5,15 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from naismith.analysis.effects.tables import POPULATION
 from naismith.errors import listed
 from naismith.reporting import numbers
-from naismith.reporting.answers import Answers, bounds, change, figure
+from naismith.reporting.answers import Answers, bounds, change, figure, in_population
 from naismith.reporting.markup import Markdown, table
 from naismith.reporting.shapes import stretches, turns
 from naismith.reporting.study_view import StudyView
 
 _ROOM = 12  # rows, on a first page
 _MOST_PAIRED = 4  # levels
+_WIDER = "In general"
 
 
 def effects(view: StudyView) -> Markdown:
@@ -35,8 +37,9 @@ def effect_table(answers: Answers) -> tuple[list[dict[str, str]], str]:
     if len(answers.predictors) > 1 or answers.model.record["terms"]:
         caption += " Each changes one predictor and averages over the rows."
     if groups := dict.fromkeys(g for own in answers.predictors.values() for g in own["varies_by"]):
+        caption += f" Intervals are for the levels of {listed(map(view.label, groups))} in the data"
         caption += (
-            f" Intervals are for the levels of {listed(map(view.label, groups))} in the data."
+            f"; those under “{_WIDER}” are for all its levels." if cells[_WIDER].any() else "."
         )
     if len(rows) < len(answers.effects):
         name = "median_survival_effects" if answers.is_survival else "marginal_effects"
@@ -75,7 +78,8 @@ def _with_turns(answers: Answers, slopes: pd.DataFrame) -> pd.DataFrame:
         extremes = {line["mean"].argmin(), line["mean"].argmax(), len(line) - 1} - {0}
         for k in sorted(extremes):
             against, level = (_place(answers, line.iloc[j]) for j in (0, k))
-            rows.append({**row, **change(line.iloc[k]), "level": level, "against": against})
+            point = {**change(line.iloc[k]), **line.iloc[k][POPULATION]}
+            rows.append({**row, **point, "level": level, "against": against})
     return pd.DataFrame(rows)
 
 
@@ -102,5 +106,6 @@ def _cells(answers: Answers, row: Any) -> dict[str, str]:
         "Outcome": row["outcome"] * (len(answers.outcomes) > 1),
         "Difference": figure(row),
         answers.view.interval_name: bounds(row),
+        _WIDER: "" if (wider := in_population(row)) is None else bounds(wider),
         "Ratio": ratio,
     }

@@ -12,7 +12,7 @@ from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _FIGURES = {"Minimum": "min", "Median": "median", "Mean": "mean", "Maximum": "max", "SD": "sd"}
-PREDICTED_ROWS, _MOST_PREDICTORS = 6, 4
+PREDICTED_ROWS, _MOST_PREDICTORS, _MOST_CATEGORIES = 6, 4, 7
 
 
 def data(view: StudyView) -> Markdown:
@@ -146,18 +146,13 @@ def predictions(view: StudyView, models: list[ModelResults], new_rows: pd.DataFr
     responses = {view.response(model) for model in models}
 
     def cells(model: ModelResults, row: pd.Series) -> dict[str, Any]:
-        error = (row["upper"] - row["lower"]) / 100
-        error = max(error, 2) if model.record["is_discrete"] else error
+        predicted = _categories if model.record["has_categories"] else _amounts
         return {
             "Row": int(row["row"]),
             **_predictors(view, new_rows.astype(object).loc[int(row["row"])]),
             **({"Model": model.name} if len(models) > 1 else {}),
             **({"Response": view.response(model)} if len(responses) > 1 else {}),
-            "Expected": rounded(row["mean"], row["sd"] / 40),
-            "Median": rounded(row["median"], 1 if model.record["is_discrete"] else error),
-            f"{view.interval_name} of a new observation": numbers.interval(
-                row["lower"], row["upper"], error
-            ),
+            **predicted(view, model, row),
         }
 
     rows = [
@@ -166,12 +161,33 @@ def predictions(view: StudyView, models: list[ModelResults], new_rows: pd.DataFr
         for _, row in model.table("predictions")[:PREDICTED_ROWS].iterrows()
     ]
     caption = f"Predictions of {listed(sorted(responses))} for the new rows."
-    if any(row["Expected"] == MISSING for row in rows):
+    if any(row.get("Expected") == MISSING for row in rows):
         caption += " An expected value is withheld where a few huge draws would decide it."
     caption += _new_levels(view)
     if any(len(model.table("predictions")) > PREDICTED_ROWS for model in view.ranked):
         caption += f" These are the first {PREDICTED_ROWS}; predictions.csv holds them all."
     return table(sorted(rows, key=lambda row: row["Row"]), caption)
+
+
+def _amounts(view: StudyView, model: ModelResults, row: pd.Series) -> dict[str, str]:
+    error = (row["upper"] - row["lower"]) / 100
+    error = max(error, 2) if model.record["is_discrete"] else error
+    return {
+        "Expected": rounded(row["mean"], row["sd"] / 40),
+        "Median": rounded(row["median"], 1 if model.record["is_discrete"] else error),
+        f"{view.interval_name} of a new observation": numbers.interval(
+            row["lower"], row["upper"], error
+        ),
+    }
+
+
+def _categories(view: StudyView, model: ModelResults, row: pd.Series) -> dict[str, str]:
+    chances = pd.Series({name: row[f"probability_{name}"] for name in model.record["outcomes"]})
+    shown = chances[chances.index.isin(chances.nlargest(_MOST_CATEGORIES).index)]
+    return {
+        "Most likely": str(chances.idxmax()),
+        "Chances": "; ".join(f"{name}: {chance:.0%}" for name, chance in shown.items()),
+    }
 
 
 def _predictors(view: StudyView, row: pd.Series) -> dict[str, str]:

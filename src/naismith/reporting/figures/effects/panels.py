@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from naismith.arrays import Array
+from naismith.errors import listed
 from naismith.reporting.answers import Answers
 from naismith.reporting.figures.canvas import (
     BLUE,
@@ -82,6 +83,8 @@ def draw(answers: Answers, shown: list[Panel]) -> tuple[Figure, str]:
     caption += (
         f"{view.under(answers.model)}{', averaged over the other predictors' * (not is_whole)}."
     )
+    if answers.groupings:
+        caption += f" It is for the levels of {listed(answers.groupings)} in the data."
     return figure, f"{caption} {rows.caption}".strip()
 
 

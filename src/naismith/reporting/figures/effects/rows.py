@@ -24,11 +24,8 @@ class Rows:
         answers, record = self.answers, self.answers.model.record
         if answers.is_survival or record["has_categories"]:
             return None
-        if (
-            self._are_binned
-            and record["marginal"]["cases"] != answers.view.study.record["used_rows"]
-        ):
-            return None  # the rows have weights
+        if answers.view.has_weights:
+            return None
         if original := record["marginal"]["median_of"]:
             return answers.view.data.get(original)
         observed = self._fitted["observed"]
@@ -40,9 +37,12 @@ class Rows:
     def caption(self) -> str:
         if self.heights is None:
             return ""
+        text = "Dots are the shares seen in the data" if self._are_binned else "Dots are the data"
         if self._are_partial:
-            return "Dots are the rows, adjusted for the rest of the model."
-        return "Dots are the shares seen in the data." if self._are_binned else "Dots are the data."
+            text = "Dots are the rows, adjusted for the rest of the model"
+        record = self.answers.model.record
+        is_censored = record["events"] < record["cases"]
+        return f"{text}{', with censored values at their limits' * is_censored}."
 
     def over(
         self, name: str, has_levels: bool, partner: str, line: pd.DataFrame

@@ -7,7 +7,7 @@ import pandas as pd
 
 from naismith.errors import listed
 from naismith.reporting import numbers
-from naismith.reporting.answers import Answers, figure, is_clear, quoted
+from naismith.reporting.answers import Answers, figures, in_population, is_clear, quoted
 from naismith.reporting.findings.effects.curves import shapes
 from naismith.reporting.findings.finding import Finding
 
@@ -33,7 +33,7 @@ def predictors(answers: Answers) -> Iterator[Finding]:
 def told(answers: Answers, name: str, outcome: str) -> str:
     """All that is said of one predictor."""
     if curves := shapes(answers, name, outcome):
-        return curves
+        return f"{curves} {_beyond_groups(answers, name, outcome)}".strip()
     rows = _of(answers.effects, name, outcome)
     overall, means = rows[rows["by"] == ""], _of(answers.means, name, outcome).query("by == ''")
     pairs = rows[["level", "against"]].drop_duplicates()
@@ -46,7 +46,7 @@ def told(answers: Answers, name: str, outcome: str) -> str:
         for (partner, *_), own in rows.groupby(["by_predictor", "level", "against"], sort=False)
         if partner and len(pairs) <= 3 and _leads(answers, name, str(partner))
     )
-    return " ".join(filter(None, [opening, *within, _beyond_groups(answers, name)]))
+    return " ".join(filter(None, [opening, *within, _beyond_groups(answers, name, outcome)]))
 
 
 def left_out(answers: Answers) -> Iterator[Finding]:
@@ -70,23 +70,30 @@ def left_out(answers: Answers) -> Iterator[Finding]:
         yield Finding("Effects left out", " ".join(texts))
 
 
-def _beyond_groups(answers: Answers, name: str) -> str:
+def _beyond_groups(answers: Answers, name: str, outcome: str) -> str:
     """An effect that differs between groups is less sure for their population than for them."""
-    view, record = answers.view, answers.model.record
+    view = answers.view
     if not (groups := answers.predictors[name]["varies_by"]):
         return ""
-    text = f"That is the average over the levels of {listed(map(view.label, groups))} in the data"
-    own = [key for key, e in record["effects"].items() if e["column"] == name and not e["submodel"]]
-    if len(own) != 1 or record["scale"] or record["marginal"]["median_of"]:
-        return f"{text}; for levels in general, it is less certain."
-    is_stepped = not (
-        answers.predictors[name]["is_factor"] or answers.predictors[name]["is_binary"]
+    text = f"Those intervals are for the levels of {listed(map(view.label, groups))} in the data"
+    rows, subject = _of(answers.effects, name, outcome).query("by == ''"), "the change"
+    if answers.predictors[name]["is_curved"]:
+        rows, subject = answers.curve(name, outcome)[-1:], "the change from end to end"
+    each = (
+        [
+            quoted(wider, answers.unit())
+            + (f" for {answers.comparison(row)}" if len(rows) > 1 else "")
+            for _, row in rows.iterrows()
+            if (wider := in_population(row)) is not None
+        ]
+        if len(rows) <= _MOST_CONDITIONS
+        else []
     )
-    step = answers.step(name)[0] if is_stepped else 1.0
-    if answers.predictors[name]["is_binary"]:
-        step = float(answers.levels(name)[1]) - float(answers.levels(name)[0])
-    row = step * answers.model.parameter(own[0])[["mean", "lower", "upper"]]
-    return f"{text}; for levels in general, the change is {quoted(row, answers.unit())}."
+    if not each:
+        return f"{text}; for levels in general they would be wider."
+    return (
+        f"{text}; for levels in general, as a mixed model reports it, {subject} is {listed(each)}."
+    )
 
 
 def _of(table: pd.DataFrame, name: str, outcome: str) -> pd.DataFrame:
@@ -120,7 +127,7 @@ def _single(answers: Answers, means: pd.DataFrame, row: Any) -> str:
         else f"{label} is {level} rather than {against}"
     )
     ends = means.set_index("level").loc[[row["level"], row["against"]]]
-    both = " against ".join(figure(end) + answers.unit() for _, end in ends.iterrows())
+    both = " against ".join(end + answers.unit() for end in figures(ends))
     return f"Where {where}, {subject} {size}: {both}{_doubt(row)}."
 
 
@@ -129,8 +136,15 @@ def _several(answers: Answers, means: pd.DataFrame, pairs: pd.DataFrame) -> str:
     label, subject = answers.view.label(name), answers.subject(outcome)
     clear = [row for _, row in pairs.iterrows() if is_clear(row)]
 
+    shown = dict(zip(means["level"], figures(means), strict=True))
+
+    def named(level: str) -> str:
+        """A bare number would read as one more estimate."""
+        text = answers.level(name, level)
+        return f"{label} {text}" if text.replace(".", "").isdigit() else text
+
     def at(row: Any) -> str:
-        return f"{figure(row)}{answers.unit()} for {answers.level(name, row['level'])}"
+        return f"{shown[row['level']]}{answers.unit()} for {named(row['level'])}"
 
     opening = f"Across {label}, {subject}"
     if len(means) > _MOST_LEVELS:
@@ -142,7 +156,7 @@ def _several(answers: Answers, means: pd.DataFrame, pairs: pd.DataFrame) -> str:
     sentences = [f"{opening} is {listed(at(row) for _, row in means.iterrows())}."]
     each = [
         f"{_size(answers, row, answers.view.interval_name * (k == 0))} for "
-        f"{answers.level(name, row['level'])} than for {answers.level(name, row['against'])}"
+        f"{named(row['level'])} than for {named(row['against'])}"
         for k, row in enumerate(clear)
     ]
     sentences += [f"It is {listed(each, 6)}."] * bool(each)
@@ -179,6 +193,8 @@ def _within(answers: Answers, rows: pd.DataFrame, is_named: bool) -> str:
     pattern = f"depends on {partner}"
     if high["prob_positive"] > _LIKELY and low["prob_positive"] < 1 - _LIKELY:
         pattern = f"reverses with {partner}, a crossover"
+        if not (is_clear(low) and is_clear(high)):
+            pattern = f"depends on {partner}, and probably reverses, a crossover"
     elif is_clear(strong) and not is_clear(weak) and abs(weak["mean"] / strong["mean"]) < 0.25:
         level = answers.level(weak["by_predictor"], weak["by_level"])
         pattern = f"all but vanishes where {partner} is {level}"

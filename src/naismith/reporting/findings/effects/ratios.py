@@ -53,11 +53,19 @@ def _multiplied(answers: Answers, submodel: str) -> tuple[str, str] | None:
     if record["ratio"] == "odds":
         if record["is_ordered"]:
             return "Odds ratios", f"the odds of a higher {name} are"
+        if not answers.is_chance:
+            return "Odds ratios", f"the expected {name}, as odds against the rest of the whole, is"
         event = f"that {name} is {record['outcomes'][1]}" if record["outcomes"] else f"of {name}"
         return "Odds ratios", f"the odds {event} are"
     if record["ratio"] and answers.is_survival:
-        return "Time ratios", "survival times are"
-    measure = "the rate of" if record["ratio"] == "rate" else "the typical"
+        # Where the shape varies too, the early and the late times are stretched unequally.
+        subject = "the scale of survival times is" if record["submodels"] else "survival times are"
+        return "Time ratios", subject
+    # With a spread of its own on the log scale, a coefficient multiplies only the median.
+    is_mean = record["ratio"] and "sigma" not in record["submodels"]
+    measure = "the rate of" if record["ratio"] == "rate" else "mean" if is_mean else "median"
+    if {"floor", "ceiling"} & set(record["modifiers"]):
+        measure = f"without the truncation, {measure}"
     if zero_part == "hurdle":
         return "Above zero", f"once past zero, {measure} {name} is"
     if zero_part:

@@ -11,10 +11,21 @@ from naismith.reporting.meta_analysis import pooled
 
 
 def events(answers: Answers) -> Iterator[Finding]:
+    record = answers.model.record
+    cases, seen = record["cases"], record["events"]
     if answers.is_survival:
-        record = answers.model.record
-        seen, cases = numbers.counted(round(record["events"]), "event"), record["marginal"]["cases"]
-        yield Finding("Events", f"There were {seen} among {round(cases):,} cases.", "answer")
+        text = f"There were {numbers.counted(seen, 'event')} among {cases:,} cases."
+        yield Finding("Events", text, "answer")
+        return
+    if seen < cases:
+        yield Finding(
+            "Censoring",
+            f"Of the {cases:,} values, {cases - seen:,} {'are' if cases - seen > 1 else 'is'} "
+            f"censored. The estimates are of {answers.name} as it would be without censoring.",
+        )
+    if {"floor", "ceiling"} & set(record["modifiers"]):
+        text = f"Expected values are of {answers.name} within its bounds, where it can be seen."
+        yield Finding("Truncation", text)
 
 
 def overall(answers: Answers) -> Iterator[Finding]:
@@ -28,7 +39,7 @@ def overall(answers: Answers) -> Iterator[Finding]:
             for _, row in rows.iterrows()
         )
         per = ", for each unit of exposure" * answers.is_rate
-        text = f"Averaged over the rows, {listed(each, 8)}{per}."
+        text = f"Over all the rows, {listed(each, 8)}{per}."
         if answers.model.record["terms"]:
             text += _beyond_the_data(answers)
         yield Finding("Estimate", text, "answer")
@@ -55,7 +66,7 @@ def contrasts(answers: Answers) -> Iterator[Finding]:
 def default_family(answers: Answers) -> Iterator[Finding]:
     record = answers.model.record
     if reason := record["chosen_because"]:
-        text = f"The model has {record['title']}: the default, because {reason}."
+        text = f"The model has {record['title']}. That family is a default, because {reason}."
         if record["has_categories"] and not record["is_ordered"]:
             example = f"{record['response']}: [{', '.join(record['outcomes'])}]"
             text += (
