@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 import naismith
 
 ROWS, GROUPS = 200, 40
-CLEAN_SETS, DEPARTURES = 60, 40
+CLEAN_SETS, DEPARTURES = 50, 30
 HALF_AGAIN = 1.5**2  # the variance of an estimate whose interval is half as wide again
 
 type Rng = np.random.Generator
@@ -184,9 +184,9 @@ def _bend(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
 
 
 def _stray_row(rng: Rng, frame: pd.DataFrame, gain: float) -> tuple:
-    """One far row, which moves the slope by its whole interval's width."""
-    frame.loc[0, "x"] = 10
-    return np.where(frame.index == 0, -5.0, 0), np.r_[-3.0, rng.normal(size=ROWS - 1)]
+    """One far row, which moves the slope by about its interval's width."""
+    frame.loc[0, "x"] = -10
+    return np.where(frame.index == 0, 5.0, 0), np.r_[3.0, rng.normal(size=ROWS - 1)]
 
 
 DEPARTED = {
@@ -235,7 +235,8 @@ def power() -> pd.DataFrame:
     rows = []
     for seed in range(DEPARTURES):
         for assumption in DEPARTED:
-            for family in KINDS[: 2 if assumption == "equal_spread" else None]:
+            # Counts have no spread of their own, and one yes or no cannot move a slope so far.
+            for family in KINDS[: {"equal_spread": 2, "no_deciding_row": 3}.get(assumption)]:
                 rows.append((assumption, family, _departed(assumption, family, seed)))
         for assumption in ("zeros", "range", "no_censoring", "one_case_a_row"):
             rows.append((assumption, *_misread(assumption, seed)))

@@ -74,7 +74,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             p_value is not None,
             p_value,
             f"{y.name} piles up at its {end} value, which {count / len(y.values):.0%} of the rows "
-            f"have. If that is a limit of measurement, mark those rows with {outcome} | cens(flag).",
+            f"have. If that is a limit of measurement, write {outcome} | cens(flag).",
         )
 
 

@@ -18,8 +18,9 @@ from naismith.data.unused import Candidate
 
 _DEGREES = ("lon|long|lng|longitude", "lat|latitude")
 _AXES = (_DEGREES, ("east(ing)?s?", "north(ing)?s?"), ("x|xcoord|utmx", "y|ycoord|utmy"))
-_NEAREST, _LEAST_SITES = 5, 20
-_CORRELATION = 0.05  # the least that matters, with so many neighbours
+_NEIGHBOURS = [1, 1, 1, 1, 2, 2, 3, 3, 4, 5]  # by rank; the nearest count the most
+_LEAST_SITES = 20
+_CORRELATION = 0.05  # the least that matters
 
 
 def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
@@ -37,9 +38,11 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
     firsts = firsts[np.isfinite(points[residuals.rows[firsts]]).all(axis=1)]
     if len(firsts) < _LEAST_SITES or (sites := residuals.take(firsts)).freedom < 2 * LEAST_FREEDOM:
         return
-    nearest = KDTree(points[sites.rows]).query(points[sites.rows], _NEAREST + 1)[1][:, 1:]
+    nearest = KDTree(points[sites.rows]).query(points[sites.rows], max(_NEIGHBOURS) + 1)[1][
+        :, _NEIGHBOURS
+    ]
     correlation, p_value = neighbours(
-        sites, np.arange(len(sites)).repeat(_NEAREST), nearest.ravel()
+        sites, np.arange(len(sites)).repeat(len(_NEIGHBOURS)), nearest.ravel()
     )
     options = (("lonlat", Literal(True)),) if is_degrees else ()
     term = Call("gp", tuple(Name(own.name) for own in axes), options)
