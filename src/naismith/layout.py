@@ -19,12 +19,19 @@ REPORT_FORMATS = ("html", "pdf", "docx")
 TABLES = {
     "diagnose": (
         *("summary", "samplers", "outliers", "modes", "checks", "prior_checks", "replicates"),
-        *("marginal_effects", "marginal_means", "median_survival", "median_survival_effects"),
+        *(
+            "assumptions",
+            "marginal_effects",
+            "marginal_means",
+            "median_survival",
+            "median_survival_effects",
+        ),
         *("effects", "maximum_likelihood", "latent", "correlations", "variogram"),
     ),
     "predict": ("predictions",),
     "calibrate": ("calibration", "ranks"),
     "compare": ("comparison", "without_outliers"),
+    "follow_up": ("follow_ups",),
     "vary": ("sensitivity", "bayes_factors", "power_scaling"),
 }
 

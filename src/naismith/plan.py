@@ -84,6 +84,7 @@ class Plan:
             *self.model_results(study),
             layout.receipt("compare", study),
             layout.receipt("vary", study),
+            layout.receipt("follow_up", study),
             *(layout.receipt("predict", study, model) for model in predicted),
         ]
 
@@ -192,6 +193,8 @@ class Plan:
         needs["interval"] = project.interval
         if study.bootstrap:
             needs["bootstrap"] = _dump(study.bootstrap)
+        if step in ("follow_up", *_TELLING):
+            needs["follow_up"] = project.follow_up if study.follow_up is None else study.follow_up
         if step in ("vary", *_TELLING):
             needs["sensitivity"] = study.sensitivity
         if step in ("predict", *_TELLING) and study.predict:

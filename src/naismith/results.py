@@ -19,6 +19,7 @@ _TEXT_COLUMNS = (
     *("label", "parameter", "model", "against", "response", "setting", "rows"),
     *("column", "category", "term", "new_levels"),
     *("predictor", "by", "by_predictor", "by_level", "outcome"),
+    *("detail", "remedy", "formula"),
 )
 _LEVEL_COLUMNS = ["most_likely", "median", "lower", "upper"]  # text, where categories are
 # Text that a spreadsheet would run as a formula. An apostrophe in front keeps it text.

@@ -15,6 +15,24 @@ rule compare:
         launch(input.job, log[0], threads)
 
 
+rule follow_up:
+    """Fit the models that the leading model's failed assumptions suggest."""
+    input:
+        lambda wildcards: plan.model_results(wildcards.study),
+        layout.receipt("compare", "{study}"),
+        layout.study_file("{study}", "data.json"),
+        job=this.job("follow_up"),
+    output:
+        layout.receipt("follow_up", "{study}"),
+    log:
+        layout.log("follow_up", "{study}"),
+    threads: this.threads("follow_up")
+    resources:
+        **this.resources("follow_up"),
+    run:
+        launch(input.job, log[0], threads)
+
+
 rule vary:
     """Vary a study's priors: the whole grid is one job."""
     input:

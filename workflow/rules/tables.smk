@@ -1,7 +1,8 @@
 # A table with no rows has no file, so a step's output is a receipt for its tables. These rules let a
 # single table be a target, or the input of a rule of the user's own.
 for step, names in TABLES.items():
-    folder = ["{study}"] if step in ("compare", "vary") else ["{study}", "{model}"]
+    is_of_study = step in ("compare", "follow_up", "vary")
+    folder = ["{study}"] if is_of_study else ["{study}", "{model}"]
 
     rule:
         name:

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from naismith.analysis import checks, latent, likelihood, modes, outliers
+from naismith.analysis import assumptions, checks, latent, likelihood, modes, outliers
+from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.data_summary import finite
 from naismith.analysis.effects import CURVE_COLUMNS, EFFECT_COLUMNS, MEAN_COLUMNS, Effects
 from naismith.analysis.evidence import Evidence, evidence, improper_priors
@@ -82,6 +83,10 @@ class Diagnosis:
         return checks.posterior_checks(self.posterior, self.loo, self.interval)
 
     @cached_property
+    def assumptions(self) -> list[assumptions.Check]:
+        return assumptions.check_assumptions(Examined(self.posterior, self.settings, self.prepared))
+
+    @cached_property
     def prior_checks(self) -> Any:
         return checks.prior_checks(self.posterior, self.interval)
 
@@ -132,6 +137,10 @@ TABLES: dict[str, tuple[list[str], Callable[[Diagnosis], pd.DataFrame]]] = {
     "outliers": (outliers.COLUMNS, lambda own: outliers.outliers(own.posterior.model, own.loo)),
     "modes": (modes.COLUMNS, lambda own: modes.modes(own.posterior)),
     "checks": (checks.COLUMNS, lambda own: own.checks.table),
+    "assumptions": (
+        assumptions.COLUMNS,
+        lambda own: assumptions.assumptions_table(own.assumptions),
+    ),
     "prior_checks": (checks.COLUMNS, lambda own: own.prior_checks.table),
     "replicates": (checks.CURVE_COLUMNS, _replicates),
     "marginal_effects": (EFFECT_COLUMNS, lambda own: own.effects.effects),

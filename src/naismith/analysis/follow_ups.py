@@ -1,7 +1,7 @@
 """Fit the model that each failed assumption suggests, and see whether the conclusions survive."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,15 +11,17 @@ import pandas as pd
 
 from naismith.analysis.assumptions import Check
 from naismith.analysis.assumptions.base import Remedy
-from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.comparison import comparable
-from naismith.analysis.effects import marginal_effects
+from naismith.analysis.diagnosis import Diagnosis
+from naismith.analysis.effects import Effects
 from naismith.analysis.loo import loo, standard_error
 from naismith.arrays import Array
 from naismith.config.model import ModelSettings
 from naismith.data.formula.model import Formula
+from naismith.data.table import Table
 from naismith.errors import InputError
 from naismith.fitting.approximations import Approximations
+from naismith.fitting.chains import DEAR_DRAW
 from naismith.fitting.engines import draw_work
 from naismith.fitting.limits import refuse_unsuited
 from naismith.fitting.posterior import Posterior
@@ -28,16 +30,19 @@ from naismith.model.build import build_model
 from naismith.model.model import Model
 from naismith.model.randomness import subseed
 from naismith.model.study import PreparedStudy
+from naismith.model.terms.groups import GroupEffects
 
 _KEYS, _ESTIMATE = ["predictor", "level", "against", "outcome"], ["mean", "lower", "upper"]
+_BEFORE = [f"{key}_before" for key in _ESTIMATE]
 COLUMNS = [
     *("assumption", "column", "formula", "family", "elpd_diff", "diff_se"),
     *("predictor", "level", "against", *_ESTIMATE, "changes_conclusion"),
-    *("outcome", "status", "without_row", "row_numbers"),
+    *("outcome", "status", "remedy", *_BEFORE),
 ]
 MOST_FITS = 4
-BUDGET = 1.5e11  # multiplications, for all the fits: counted, so that no machine gets other results
-_SAMPLING = {"target_ess": 1000, "max_draws": 4000, "draws": None, "warmup": None, "chains": 4}
+BUDGET = 6e10  # multiplications, for all the fits: counted, so that no machine gets other results
+_SAMPLING = {"target_ess": 1000, "max_draws": 3000, "draws": None, "warmup": None, "chains": 4}
+_DEAR_ESS = 400
 _MOST_REFITS = 3  # to repair a follow-up's leave-one-out
 _NOTABLE_CHANGE = 0.2  # of an effect's size
 
@@ -46,40 +51,56 @@ _NOTABLE_CHANGE = 0.2  # of an effect's size
 class Baseline:
     """The user's model, and the results that each follow-up is set against."""
 
-    examined: Examined
-    effects: pd.DataFrame  # its marginal effects
-    pointwise_elpd: Array
-    interval: float
+    diagnosis: Diagnosis
+    table: Callable[[str], pd.DataFrame]  # one of its tables, by name
+
+    @cached_property
+    def pointwise_elpd(self) -> Array:
+        return self.table("outliers").sort_values("row")["elpd_loo"].to_numpy()
+
+    @cached_property
+    def is_survival(self) -> bool:
+        return self.diagnosis.posterior.model.design.response.is_survival
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        names = "marginal_effects", "marginal_means"
+        names = ("median_survival_effects", "median_survival") if self.is_survival else names
+        return _overall(*map(self.table, names))
 
 
-def follow_ups(baseline: Baseline, checks: Sequence[Check]) -> pd.DataFrame:
+def _overall(effects: pd.DataFrame, means: pd.DataFrame) -> pd.DataFrame:
+    """The overall effects or, in a model with no predictors, its mean."""
+    rows = effects if len(effects) else means.assign(against="")
+    return rows[rows["by"] == ""]
+
+
+def follow_ups(baseline: Baseline) -> pd.DataFrame:
     """A row for each effect under each follow-up, or one row that says why there are none.
 
     `status` is `fitted`, `not_converged`, `over_budget` or `not_possible`.
     """
     rows, spent = [], list[float]()
-    for check, remedy in _most_harmful_first(checks):
-        settings = _settings(baseline.examined.settings, remedy)
-        labels = {"assumption": check.assumption, "column": check.column}
+    for check, remedy in _most_harmful_first(baseline.diagnosis.assumptions):
+        settings = _settings(baseline.diagnosis.settings, remedy)
+        labels = {"assumption": check.assumption, "column": check.column, "remedy": remedy.advice}
         labels |= {"formula": settings.formula, "family": str(settings.family)}
-        changes = {"without_row": remedy.without_row or None, "row_numbers": remedy.row_numbers}
         try:
             found = list(_follow_up(baseline, settings, remedy, spent))
         except InputError:  # its message could quote a column that the user never asked about
             found = [{"status": "not_possible"}]
         except (ArithmeticError, np.linalg.LinAlgError):  # the user's own results still stand
             found = [{"status": "not_converged"}]
-        rows += [labels | changes | row for row in found]
-    table = pd.DataFrame(rows, columns=COLUMNS).fillna(dict.fromkeys(_KEYS, ""))
-    numbers = dict.fromkeys(["elpd_diff", "diff_se", *_ESTIMATE], "float64")
-    return table.astype(numbers | {"changes_conclusion": "boolean", "without_row": "Int64"})
+        rows += [dict.fromkeys(_KEYS, "") | labels | row for row in found]
+    numbers = dict.fromkeys(["elpd_diff", "diff_se", *_ESTIMATE, *_BEFORE], "float64")
+    return pd.DataFrame(rows, columns=COLUMNS).astype(numbers | {"changes_conclusion": "boolean"})
 
 
 def _most_harmful_first(checks: Sequence[Check]) -> list[tuple[Check, Remedy]]:
     """Each assumption's clearest failure comes before any second one."""
     seen, found = Counter[str](), {}
     for check in checks:
-        if check.remedy and check.remedy not in found:
+        if check.remedy and not check.remedy.by_hand and check.remedy not in found:
             found[check.remedy] = seen[check.assumption], check
             seen[check.assumption] += 1
     return [(found[remedy][1], remedy) for remedy in sorted(found, key=lambda own: found[own][0])]
@@ -100,14 +121,16 @@ def _follow_up(
     baseline: Baseline, settings: ModelSettings, remedy: Remedy, spent: list[float]
 ) -> Iterator[dict[str, Any]]:
     """Its cost is added to `spent`."""
-    examined, draws = baseline.examined, settings.required_ess
-    if len(spent) == MOST_FITS or sum(spent) + draws * examined.model.work > BUDGET:
+    own = baseline.diagnosis
+    if len(spent) == MOST_FITS or sum(spent) + _DEAR_ESS * own.posterior.model.work > BUDGET:
         yield {"status": "over_budget"}
         return
-    prepared, model = _amended(examined, settings, remedy)
-    seed = subseed(examined.posterior.seed, "follow-up", settings.formula, str(settings.family))
+    prepared, model = _amended(own.prepared.table, settings, remedy)
+    seed = subseed(own.posterior.seed, "follow-up", settings.formula, str(settings.family))
     approximations = Approximations(model, seed)
-    if sum(spent) + (cost := draws * draw_work(approximations)) > BUDGET:
+    if (work := draw_work(approximations)) > DEAR_DRAW:
+        settings = settings.model_copy(update={"target_ess": _DEAR_ESS})
+    if sum(spent) + (cost := settings.required_ess * work) > BUDGET:
         yield {"status": "over_budget"}
         return
     spent.append(cost)
@@ -116,13 +139,31 @@ def _follow_up(
         yield {"status": "not_converged"}
         return
     fit: dict[str, Any] = {"status": "fitted"}
-    if len(comparable({"before": examined.model, "after": model})) == 1:
+    if len(comparable({"before": own.posterior.model, "after": model})) == 1:
         cases = model.design.response.cases
         gains = loo(posterior).pointwise["elpd_loo"].to_numpy() - baseline.pointwise_elpd
         fit |= {"elpd_diff": gains @ cases, "diff_se": standard_error(gains, cases)}
-    effects = marginal_effects(posterior, prepared, settings.recipe, baseline.interval)
-    compared = compare_effects(baseline.effects[baseline.effects["by"] == ""], effects)
+    general = _in_general(posterior, baseline)
+    found = Effects(general, prepared, settings.recipe, own.interval, True, baseline.is_survival)
+    compared = compare_effects(baseline.estimates, _overall(found.effects, found.means))
     yield from (fit | row for row in compared or [{}])
+
+
+def _in_general(posterior: Posterior, baseline: Baseline) -> Posterior:
+    """With the values of an added term centred, where they would enter what is estimated.
+
+    A marginal effect is for the groups in the data, and a random slope would narrow it. What a
+    follow-up asks is how far it holds for groups in general, and likewise for a mean.
+    """
+    run, model = posterior.run, posterior.model
+    known = [term.labels for term in baseline.diagnosis.posterior.model.terms]
+    is_mean, draws = baseline.estimates["predictor"].eq("").all(), run.draws.copy()
+    for term, values, _ in model.latent(draws):
+        has_slopes = isinstance(term, GroupEffects) and term.has_slopes
+        if term.labels not in known and (has_slopes or is_mean):
+            by_level = values.reshape(len(values), -1, term.width)
+            values -= np.tile(by_level.mean(axis=1), by_level.shape[1])
+    return replace(posterior, runs=[replace(run, thinned=draws[None])])
 
 
 class _Brief(Posterior):
@@ -131,12 +172,9 @@ class _Brief(Posterior):
         return min(_MOST_REFITS, super().affordable_refits // 10)
 
 
-def _amended(
-    examined: Examined, settings: ModelSettings, remedy: Remedy
-) -> tuple[PreparedStudy, Model]:
+def _amended(table: Table, settings: ModelSettings, remedy: Remedy) -> tuple[PreparedStudy, Model]:
     """On the user's rows. A gap in a column that it adds is an InputError."""
-    table, recipe = examined.table, settings.recipe
-    columns = table.columns
+    columns, recipe = table.columns, settings.recipe
     if remedy.row_numbers:
         cells = columns.cells.assign(**{remedy.row_numbers: columns.cells.index})
         columns = replace(columns, cells=cells)
@@ -170,7 +208,8 @@ def compare_effects(before: pd.DataFrame, after: pd.DataFrame) -> list[dict[str,
             changes = _direction(new) not in (0, _direction(slope))
         else:
             continue
-        rows.append({key: new[key] for key in _KEYS + _ESTIMATE} | {"changes_conclusion": changes})
+        row = {key: new[key] for key in _KEYS + _ESTIMATE} | {"changes_conclusion": changes}
+        rows.append(row | {f"{key}_before": old[key] for key in _ESTIMATE if old})
     return rows
 
 

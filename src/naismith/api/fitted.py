@@ -14,6 +14,7 @@ import xarray as xr
 from naismith.analysis.diagnosis import Diagnosis
 from naismith.analysis.effects.expected import expected_draws
 from naismith.analysis.evidence import Evidence
+from naismith.analysis.follow_ups import Baseline, follow_ups
 from naismith.analysis.loo import Loo
 from naismith.analysis.prediction import predict
 from naismith.api.views import are_cautions_ignored, screening_view, sentence, view_of
@@ -78,6 +79,7 @@ class Fit:
         self._diagnosis, self._request = diagnosis, request
         self._posterior, self._prepared = diagnosis.posterior, diagnosis.prepared
         self._cautioned: set[str] = set()  # topics
+        self._follow_ups: dict[str, pd.DataFrame] = {}  # the table by its name, once it is made
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The formula's terms hold closures. Compiled code does not pickle, so it is made again."""
@@ -130,6 +132,18 @@ class Fit:
 
     def checks(self) -> pd.DataFrame:
         return self._table("checks")
+
+    def assumptions(self) -> pd.DataFrame:
+        return self._table("assumptions")
+
+    def follow_ups(self) -> pd.DataFrame:
+        """Fit the models that failed assumptions suggest. From then on, the findings quote them."""
+        if not self._follow_ups:
+            with using_cores():
+                self._follow_ups["follow_ups"] = follow_ups(Baseline(self._diagnosis, self._table))
+            for name in ("_view", "_findings"):
+                vars(self).pop(name, None)
+        return self._follow_ups["follow_ups"].copy()
 
     def modes(self) -> pd.DataFrame:
         return self._table("modes")
@@ -184,7 +198,7 @@ class Fit:
 
     @cached_property
     def _view(self) -> StudyView:
-        return view_of(self._diagnosis)
+        return view_of(self._diagnosis, **self._follow_ups)
 
     @cached_property
     def _findings(self) -> list[Finding]:

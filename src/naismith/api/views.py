@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from naismith.analysis import comparison, outliers, power_scaling, sensitivity
+from naismith.analysis import comparison, follow_ups, outliers, power_scaling, sensitivity
 from naismith.analysis.data_summary import describe_rows, plotted
 from naismith.analysis.diagnosis import TABLES, Diagnosis
 from naismith.arrays import Array, evenly
@@ -22,6 +22,7 @@ from naismith.results import ModelResults, StudyResults
 _SCREENED_ROWS, _SCREENED_COLUMNS = 2000, 50
 _SCREENED_CELLS = 400_000  # draws times rows
 _OF_SEVERAL_FITS = {
+    "follow_ups": follow_ups.COLUMNS,  # until they are asked for
     "sensitivity": sensitivity.GRID_COLUMNS,
     "bayes_factors": sensitivity.FACTOR_COLUMNS,
 }
@@ -42,9 +43,9 @@ class _Model(ModelResults):
 
 
 class _Study(StudyResults):
-    def __init__(self, model: _Model) -> None:
+    def __init__(self, model: _Model, **tables: pd.DataFrame) -> None:
         self.name, self.models, self._model = "fit", {model.name: model}, model
-        self.record, self._tables = describe_rows(model.diagnosis.prepared), {}
+        self.record, self._tables = describe_rows(model.diagnosis.prepared), tables
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
@@ -67,15 +68,16 @@ class _Study(StudyResults):
         return pd.DataFrame(columns=_OF_SEVERAL_FITS[name])
 
 
-def view_of(diagnosis: Diagnosis) -> StudyView:
-    return _view(_Study(_Model(diagnosis)), diagnosis)
+def view_of(diagnosis: Diagnosis, **tables: pd.DataFrame) -> StudyView:
+    """`tables` are those of the study that have been made already."""
+    return _view(_Study(_Model(diagnosis), **tables), diagnosis)
 
 
 class _ScreenedModel(_Model):
     """Only what can raise a caution, and is cheap beside the fit. The other tables are empty."""
 
     def __init__(self, diagnosis: Diagnosis) -> None:
-        posterior = diagnosis.posterior
+        posterior, self._whole = diagnosis.posterior, diagnosis
         posterior = replace(posterior, runs=[_thinned(posterior.run, len(posterior.model.x))])
         vars(posterior)["affordable_refits"] = 0
         settings, prepared = diagnosis.settings, diagnosis.prepared
@@ -88,6 +90,8 @@ class _ScreenedModel(_Model):
             known["separation"] = None
 
     def table(self, name: str) -> pd.DataFrame:
+        if name == "assumptions":  # cheap at any size
+            return self._whole.table(name)
         if not (self.is_small or name in ("summary", "latent", "correlations")):
             return pd.DataFrame(columns=TABLES[name][0])
         table = super().table(name)

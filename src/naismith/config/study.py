@@ -130,6 +130,7 @@ class Study(Analysis, Wording):
     data: Source
     predict: Source | None = None
     bootstrap: Bootstrap | None = None
+    follow_up: bool | None = None  # as the project has it
 
     @cached_property
     def resolved(self) -> dict[str, ModelSettings]:
@@ -185,6 +186,7 @@ class Project(Section):
     only: NameList[str] | None = Field(None, min_length=1)
     interval: Probability = DEFAULT_INTERVAL
     formats: NameList[Literal["html", "pdf", "docx"]] = Field(["html", "pdf"], min_length=1)
+    follow_up: bool = True
     calibration: Calibration = Calibration()
     studies: dict[Name, Study] = Field(min_length=1)
 

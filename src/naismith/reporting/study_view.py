@@ -39,17 +39,11 @@ class StudyView:
     @cached_property
     def ranked(self) -> list[ModelResults]:
         """The models that passed, the best predictor first."""
-        if not self.study.models:
-            return []
-        return [self.study.models[name] for name in self.study.table("comparison")["model"]]
+        return ranked_models(self.study)
 
     @cached_property
     def leading(self) -> ModelResults | None:
-        """The model that the findings quote: the best that estimates a coefficient."""
-        estimating = [
-            model for model in self.ranked if free_coefficients(model) or model.record["terms"]
-        ]
-        return next(iter(estimating + self.ranked), None)
+        return leading_model(self.study)
 
     def like(self, model: ModelResults) -> list[ModelResults]:
         """The models whose parameters are on the same scale as this one's."""
@@ -126,6 +120,19 @@ class StudyView:
 
     def _column(self, column: str) -> Column:
         return self.wording.columns.get(column, Column())
+
+
+def ranked_models(study: StudyResults) -> list[ModelResults]:
+    return (
+        [study.models[name] for name in study.table("comparison")["model"]] if study.models else []
+    )
+
+
+def leading_model(study: StudyResults) -> ModelResults | None:
+    """The model that the findings quote: the best that estimates a coefficient."""
+    ranked = ranked_models(study)
+    estimating = [model for model in ranked if free_coefficients(model) or model.record["terms"]]
+    return next(iter(estimating + ranked), None)
 
 
 def free_coefficients(model: ModelResults) -> list[str]:

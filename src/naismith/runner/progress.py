@@ -20,6 +20,7 @@ _DOING = {
     "fit": "fitting",
     "diagnose": "checking",
     "compare": "comparing the models of",
+    "follow_up": "following up the checks of",
     "vary": "trying other priors for",
     "predict": "predicting from",
     "resample": "resampling",

@@ -4,7 +4,7 @@ import math
 
 from naismith.plan import Size
 
-_NUMERICAL = ("fit", "diagnose", "compare", "vary", "predict", "replicate")
+_NUMERICAL = ("fit", "diagnose", "compare", "follow_up", "vary", "predict", "replicate")
 _BASE_MB, _BASE_MINUTES, _MOST_THREADS = 1500, 10, 4
 # Peak memory, in copies of the design and of a dense matrix over the sites.
 _DESIGN_COPIES, _MATRIX_COPIES = 12, 30

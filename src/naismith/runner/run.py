@@ -29,7 +29,7 @@ from naismith.runner.progress import progress_display
 # The system releases it when its process ends, however that happens.
 _LOCK = Path(".snakemake/naismith.lock")
 # The steps that replace a study's results. A calibration only adds to them.
-_REPLACING = {"prepare", "fit", "diagnose", "compare", "vary", "predict", "resample"}
+_REPLACING = {"prepare", "fit", "diagnose", "compare", "follow_up", "vary", "predict", "resample"}
 
 
 class Run:

@@ -9,10 +9,13 @@ from naismith.steps.prepare import prepared_study
 
 
 def run(job: Job) -> None:
-    name = job["model"]
-    settings, prepared = job.models[name], prepared_study(job)
-    model = build_model(prepared.designs[settings.recipe], settings)
-    diagnosis = Diagnosis(load_posterior(job, name, model), prepared, settings, job["interval"])
+    diagnosis = load_diagnosis(job, job["model"])
     for table in TABLES:
         write_table(diagnosis.table(table), job.model_file(f"{table}.csv"))
     write_json(dict(diagnosis.record), job.model_file("model.json"))
+
+
+def load_diagnosis(job: Job, name: str) -> Diagnosis:
+    settings, prepared = job.models[name], prepared_study(job)
+    model = build_model(prepared.designs[settings.recipe], settings)
+    return Diagnosis(load_posterior(job, name, model), prepared, settings, job["interval"])

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import special
 
 import naismith
-from naismith.analysis.effects import Effects, marginal_effects, questions, tables
+from naismith.analysis.effects import Effects, questions, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::naismith.Caution")
 
@@ -142,7 +142,7 @@ def test_a_refit_without_a_row_averages_over_the_rows_that_it_kept():
     own = fitted("y ~ I(x^2)", frame, family="normal")._diagnosis
     kept = frame.dropna().x.to_numpy() < 3
     rest = own.posterior.refit(own.posterior.model.on_rows(kept), "test")
-    effects = marginal_effects(rest, own.prepared, own.settings.recipe, 0.95)
+    effects = Effects(rest, own.prepared, own.settings.recipe, 0.95, is_overall=True).effects
     assert_draws(row(effects, "x"), 2 * frame.dropna().x[kept].mean() * rest.named["I(x ** 2)"])
 
 

@@ -36,7 +36,7 @@ ASSUMPTIONS = (
     spread.EQUAL_SPREAD,
     response_range.RANGE,
 )
-COLUMNS = ["assumption", "column", "outcome", "detail"]
+COLUMNS = ["assumption", "column", "outcome", "detail", "remedy"]
 # The chance that clean data fail any test. It is shared equally between the assumptions that are
 # tested, and then between each one's columns, so that many spare columns weaken only their own.
 FAMILYWISE_LEVEL = 0.04
@@ -70,7 +70,8 @@ def check_assumptions(examined: Examined) -> list[Check]:
 
 
 def assumptions_table(checks: Sequence[Check]) -> pd.DataFrame:
-    return pd.DataFrame([vars(check) for check in checks])[COLUMNS]
+    rows = [vars(own) | {"remedy": own.remedy.advice if own.remedy else ""} for own in checks]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _failures(

@@ -15,6 +15,17 @@ class Remedy:
     family: str = ""
     without_row: int = 0  # the user's number for it
     row_numbers: str = ""  # the name of a new column that counts the rows
+    by_hand: str = ""  # what the user must do, where no model can be fitted for them
+
+    @property
+    def advice(self) -> str:
+        """To follow "What to do:"."""
+        if self.without_row:
+            return f"check row {self.without_row}, and leave it out if it is an error or a total"
+        if self.family:
+            return f"set the family to {self.family}"
+        numbering = f"number the rows in a column called {self.row_numbers}, and "
+        return self.by_hand or f"{numbering * bool(self.row_numbers)}use {self.formula}"
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Trial:
     matters: bool
     p_value: float | None  # None for a rule that weighs no chance
     failure: str  # the sentence, should it fail
-    remedy: Remedy | None = None
+    remedy: Remedy
     # The residuals once this departure is allowed for, so that later tests do not find it again.
     allowance: Callable[[], Residuals] | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from naismith.analysis.assumptions.base import Assumption, Trial
+from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
 from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.assumptions.residuals import Residuals
 from naismith.arrays import Array
@@ -58,7 +58,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             True,
             None,
             f"{column.name} looks like a flag of censoring, but every value of {y.name} is "
-            f"taken as exact. If it is one, check its coding and write the response as {advice}.",
+            "taken as exact.",
+            Remedy(by_hand=f"if it is one, check its coding and write the response as {advice}"),
         )
     if flags or examined.model.family.is_discrete or response.has_se:
         return
@@ -74,7 +75,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             p_value is not None,
             p_value,
             f"{y.name} piles up at its {end} value, which {count / len(y.values):.0%} of the rows "
-            f"have. If that is a limit of measurement, write {outcome} | cens(flag).",
+            "have.",
+            Remedy(by_hand=f"if that is a limit, flag those rows and write {outcome} | cens(flag)"),
         )
 
 

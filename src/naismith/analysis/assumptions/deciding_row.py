@@ -44,7 +44,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             matters,
             None,
             f"Row {number}{f' ({label})' if label else ''} alone moves the effect of {column} "
-            f"by about {shift:.0f} posterior sds.",
+            f"by about {shift:.0f} standard errors.",
             Remedy(without_row=number),
             partial(residuals.take, examined.rows[residuals.rows] != row),
         )

@@ -43,15 +43,16 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     )
 
 
-def _remedy(examined: Examined, y: Candidate, top: int | None) -> Remedy | None:
-    """An offset or a submodel would mean something else under another family."""
+def _remedy(examined: Examined, y: Candidate, top: int | None) -> Remedy:
     if examined.frame.sides[0].offsets or examined.frame.sides[1:]:
-        return None
+        # An offset or a submodel would mean something else under another family.
+        return Remedy(by_hand="choose a family with that range, such as gamma or beta")
     if top == 1 and y.is_whole:
         return Remedy(family="bernoulli")
+    if top == 1 and y.values.min() > 0 and y.values.max() < 1:
+        return Remedy(family="beta")
     if top:
-        is_inside = top == 1 and y.values.min() > 0 and y.values.max() < 1
-        return Remedy(family="beta") if is_inside else None
+        return Remedy(by_hand="model successes in trials, or shares inside 0 to 1 as beta")
     if y.values.min() > 0:
         return Remedy(family="gamma")
     return Remedy(family="negative_binomial" if y.is_whole else "hurdle_gamma")

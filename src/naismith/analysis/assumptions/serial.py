@@ -110,7 +110,8 @@ def _remedy(examined: Examined, order: Order) -> Remedy:
         return Remedy(str(examined.draft.plus(Call("ar1", (steps,), by))))
     if order.time and (abs(order.later - order.earlier) != 1).any():
         term = Call("gp", (Name(order.time.name),))
-        return Remedy("" if by else str(examined.draft.plus(term)))
+        by_hand = f"count the steps in a column t, and add ar1(t, by={order.by and order.by.name})"
+        return Remedy(by_hand=by_hand) if by else Remedy(str(examined.draft.plus(term)))
     name = "row"
     while examined.table.columns.places(name):
         name += "_"

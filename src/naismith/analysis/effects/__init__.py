@@ -5,7 +5,6 @@ from naismith.analysis.effects.tables import (
     EFFECT_COLUMNS,
     MEAN_COLUMNS,
     Effects,
-    marginal_effects,
 )
 
-__all__ = ["CURVE_COLUMNS", "EFFECT_COLUMNS", "MEAN_COLUMNS", "Effects", "marginal_effects"]
+__all__ = ["CURVE_COLUMNS", "EFFECT_COLUMNS", "MEAN_COLUMNS", "Effects"]

@@ -40,13 +40,6 @@ _PASSES = 6  # over the rows, for a median or a truncated mean
 type _Row = dict[str, Any]
 
 
-def marginal_effects(
-    posterior: Posterior, prepared: PreparedStudy, recipe: Recipe, interval: float
-) -> pd.DataFrame:
-    """The overall rows of marginal_effects.csv. The model may have left some of the rows out."""
-    return Effects(posterior, prepared, recipe, interval, is_overall=True).effects
-
-
 class Effects:
     """`means`, `effects` and `curves`, each worked out when it is first asked for."""
 

@@ -2,6 +2,7 @@
 
 from naismith.reporting.findings import (
     adequacy,
+    assumptions,
     bootstrap,
     calibration,
     comparison,
@@ -17,7 +18,7 @@ from naismith.reporting.words import PlainView
 
 _WRITERS = (
     *(failures.failures, effects.effects, latent.terms),
-    *(comparison.prediction, comparison.evidence),
+    *(assumptions.failures, comparison.prediction, comparison.evidence),
     *(
         adequacy.counts,
         adequacy.separation,
@@ -27,6 +28,7 @@ _WRITERS = (
     ),
     *(sensitivity.sensitivity, calibration.calibration),
     *(latent.gaps_in_the_map, adequacy.left_out_rows, rows.without_trials, rows.empty_cells),
+    assumptions.coverage,
 )
 
 

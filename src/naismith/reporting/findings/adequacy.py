@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from naismith.errors import listed, rows_listed
 from naismith.reporting import numbers
+from naismith.reporting.findings import assumptions
 from naismith.reporting.findings.finding import Finding, caution
-from naismith.reporting.statistics import CURVE, STATISTICS, TRANSFORM, Statistic
+from naismith.reporting.statistics import STATISTICS, Statistic
 from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.reporting.words import model_name
 from naismith.results import ModelResults
@@ -40,7 +41,8 @@ def outliers(view: StudyView) -> Iterator[Finding]:
     for model in view.ranked:
         flagged = model.table("outliers").query("outlier")
         if flagged.empty:
-            if model is view.leading:
+            is_decided = assumptions.failed(model)["assumption"].eq("no_deciding_row").any()
+            if model is view.leading and not is_decided:
                 yield Finding("Outliers", "No row stands out from the fit.")
             continue
         named = (flagged["label"] != flagged["row"].astype(str)).any()
@@ -97,10 +99,12 @@ def failed_checks(view: StudyView) -> Iterator[Finding]:
                 f"{listed((own.name for own in failed), 9)}."
             )
             text = " ".join([text, *_overdispersion(model)])
-            if model is view.leading:
-                yield caution("Model checks", text, _remedy(view, model, failed))
-            else:
+            if model is not view.leading:
                 yield Finding("Model checks", text, "detail")
+            elif advice := _remedy(model, failed):
+                yield caution("Model checks", text, advice)
+            else:
+                yield Finding("Model checks", f"{text} The failed assumptions may explain that.")
         elif model is view.leading:
             text = f"Data simulated from the {model_name(model)} model look like the real data."
             yield Finding("Model checks", text)
@@ -113,33 +117,15 @@ def failed_checks(view: StudyView) -> Iterator[Finding]:
             )
 
 
-def _remedy(view: StudyView, model: ModelResults, failed: list[Statistic]) -> str:
-    each = dict.fromkeys(_suited(view, model, own.advice) for own in failed)
-    advice = ", or ".join(filter(None, each))
+def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
+    """Empty where a failed assumption has its own, better advice."""
     if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
         return f"allow for the extra variation. {remedy.replace('_', ' ')}"
-    return f"try {advice or 'another family, or a predictor that the formula lacks'}."
-
-
-def _suited(view: StudyView, model: ModelResults, advice: str) -> str:
-    """Only what these data and this model allow."""
-    record = model.record
-    least = view.study.record["columns"].get(record["response"], {}).get("min")
-    if advice == CURVE and (marginal := record.get("marginal")):
-        each = marginal["predictors"].values()
-        if all(own["is_factor"] or own["is_binary"] or own["is_curved"] for own in each):
-            return "an interaction, a*b, between two predictors" * (len(each) > 1)
-    if advice == TRANSFORM and (record["scale"] or record["is_discrete"]):
+    if advice := [own.advice for own in failed if own.advice]:
+        return advice[0]
+    if len(assumptions.failed(model)):
         return ""
-    if advice == TRANSFORM and record["is_survival"]:
-        return "the family weibull or lognormal"
-    if advice == TRANSFORM and least == 0:
-        return "the family hurdle_gamma, which is for amounts with zeros"
-    if advice == TRANSFORM and least is not None and least < 0:
-        return "a formula for the spread, as in y ~ x; sigma ~ x"
-    if advice == STATISTICS["residual_tails"].advice and record["scale"]:
-        return ""
-    return advice
+    return "compare another family, since no assumption that was checked explains this."
 
 
 def _overdispersion(model: ModelResults) -> list[str]:

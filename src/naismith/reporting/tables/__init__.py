@@ -1,5 +1,5 @@
 """The tables of a study's section. Each function returns Markdown, empty if it has no rows."""
 
-from naismith.reporting.tables import adequacy, convergence, effects, estimates, priors
+from naismith.reporting.tables import adequacy, assumptions, convergence, effects, estimates, priors
 
-__all__ = ["adequacy", "convergence", "effects", "estimates", "priors"]
+__all__ = ["adequacy", "assumptions", "convergence", "effects", "estimates", "priors"]
