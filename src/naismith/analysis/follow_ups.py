@@ -41,7 +41,7 @@ COLUMNS = [
 ]
 MOST_FITS = 4
 BUDGET = 6e10  # multiplications, for all the fits: counted, so that no machine gets other results
-_SAMPLING = {"target_ess": 1000, "max_draws": 3000, "draws": None, "warmup": None, "chains": 4}
+_SAMPLING = {"target_ess": 1000, "max_draws": 12_000, "draws": None, "warmup": None, "chains": 4}
 _DEAR_ESS = 400
 _MOST_REFITS = 3  # to repair a follow-up's leave-one-out
 _NOTABLE_CHANGE = 0.2  # of an effect's size
@@ -129,7 +129,7 @@ def _follow_up(
     seed = subseed(own.posterior.seed, "follow-up", settings.formula, str(settings.family))
     approximations = Approximations(model, seed)
     if (work := draw_work(approximations)) > DEAR_DRAW:
-        settings = settings.model_copy(update={"target_ess": _DEAR_ESS})
+        settings = settings.model_copy(update={"target_ess": _DEAR_ESS, "max_draws": 4000})
     if sum(spent) + (cost := settings.required_ess * work) > BUDGET:
         yield {"status": "over_budget"}
         return

@@ -16,7 +16,8 @@ STATISTICS = {
     "calibration": Statistic("the totals among rows of like fit"),
     "category_shares": Statistic("the shares of the categories"),
     "proportional_odds": Statistic(
-        "the proportional odds", "set the family to categorical, to let effects differ by level."
+        "how alike the effects are from one level to the next",
+        "set the family to categorical, to let effects differ by level.",
     ),
     "median": Statistic("the median"),
     "iqr": Statistic("the interquartile range"),

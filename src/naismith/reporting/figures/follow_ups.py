@@ -34,7 +34,8 @@ def follow_ups(view: StudyView, gallery: Gallery) -> Markdown:
             drawn.append((row["place"], row.to_dict(), *style))
         for place, estimate, colour, marker in drawn:
             panel.hlines(place, estimate["lower"], estimate["upper"], colour)
-            panel.plot(estimate["mean"], place, marker, color=colour)
+            if estimate["lower"] <= estimate["mean"] <= estimate["upper"]:
+                panel.plot(estimate["mean"], place, marker, color=colour)
         if first["predictor"]:
             panel.axvline(0, color=GREY, lw=0.6)
         panel.set_title(short(effect_name(answers, first), 30))

@@ -77,6 +77,8 @@ def _outcome(follow_up: FollowUp) -> str:
 def _contrast(answers: Answers, effect: Any) -> str:
     name, unit = effect_name(answers, effect), answers.unit(bool(effect["predictor"]))
     subject = f"the difference for {name}," if effect["predictor"] else name
+    if not effect["lower"] <= effect["mean"] <= effect["upper"]:  # a few huge draws decide it
+        return f"{subject} is too unstable to quote"
     text = f"{subject} is {quoted(effect, unit)}"
     if pd.isna(effect["mean_before"]):
         return f"{text}; one slope cannot describe such differences"
