@@ -27,6 +27,7 @@ validate: $(READY)
 	$(BIN)/python validation/calibration.py
 	$(BIN)/python validation/stress.py
 	$(BIN)/python validation/error_rates.py
+	$(BIN)/python validation/assumptions.py
 	$(BIN)/pytest --numprocesses 2 --whole-crossing tests/fitting/test_crossing.py
 
 benchmark: $(READY) benchmarks/.peers/.ready

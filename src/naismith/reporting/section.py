@@ -84,4 +84,5 @@ def _topics(record: dict[str, Any]) -> Iterator[str]:
 
 
 def _flagged(model: ModelResults) -> list[int]:
-    return model.table("outliers").query("outlier")["row"].tolist()
+    deciding = model.table("assumptions")["row"].dropna().astype(int)
+    return [*model.table("outliers").query("outlier")["row"], *deciding]

@@ -24,7 +24,7 @@ STATISTICS = {
     "min": Statistic("the smallest value"),
     "max": Statistic("the largest value"),
     "residual_skew": Statistic("the skew of the scatter around the fit"),
-    "residual_tails": Statistic("how often a row is far from the fit"),
+    "residual_tails": Statistic("how often a row is far from the fit", "try heavy-tailed errors."),
     "spread_trend": Statistic("how the scatter grows with the fit"),
     "curvature": Statistic("how the rows bend around the fit"),
     "loo_pit": Statistic("how well left-out rows are predicted"),

@@ -36,7 +36,7 @@ ASSUMPTIONS = (
     spread.EQUAL_SPREAD,
     response_range.RANGE,
 )
-COLUMNS = ["assumption", "column", "outcome", "detail", "remedy"]
+COLUMNS = ["assumption", "column", "outcome", "detail", "remedy", "row"]
 # The chance that clean data fail any test. It is shared equally between the assumptions that are
 # tested, and then between each one's columns, so that many spare columns weaken only their own.
 FAMILYWISE_LEVEL = 0.04
@@ -70,8 +70,13 @@ def check_assumptions(examined: Examined) -> list[Check]:
 
 
 def assumptions_table(checks: Sequence[Check]) -> pd.DataFrame:
-    rows = [vars(own) | {"remedy": own.remedy.advice if own.remedy else ""} for own in checks]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    """`row` is the number of a deciding row."""
+    table = pd.DataFrame(map(vars, checks), columns=COLUMNS)
+    table["remedy"] = [own.remedy.advice if own.remedy else "" for own in checks]
+    table["row"] = pd.array(
+        [(own.remedy and own.remedy.without_row) or None for own in checks], "Int64"
+    )
+    return table
 
 
 def _failures(

@@ -121,7 +121,8 @@ def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
     """Empty where a failed assumption has its own, better advice."""
     if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
         return f"allow for the extra variation. {remedy.replace('_', ' ')}"
-    if advice := [own.advice for own in failed if own.advice]:
+    advice = [own.advice for own in failed if own.advice]
+    if advice and not model.record["heavy_tailed"]:
         return advice[0]
     if len(assumptions.failed(model)):
         return ""
