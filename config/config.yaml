@@ -38,6 +38,7 @@ studies:
       dist: {label: distance, unit: mi}
       climb: {unit: ft}
     formula: time ~ 0 + dist + climb
+    follow_up: false
     family: normal
     priors:
       slopes: flat
@@ -144,6 +145,7 @@ studies:
       values:
         y: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
     formula: y ~ 1
+    follow_up: false
     family: poisson
     models:
       point:
@@ -220,6 +222,7 @@ studies:
     data: data/meuse.csv
     columns: *meuse_columns
     formula: lime ~ dist + gp(x, y, kernel="exponential")
+    follow_up: false
     priors:
       gp.sd: half_normal(1)
     sensitivity:

@@ -84,8 +84,10 @@ def _deletions(examined: Examined, mapping: Array) -> tuple[Array, Array, Array]
         whitened = x[rows] @ root
         free = 1 - weights[rows] * np.einsum("ij,ij->i", whitened, whitened)
         deleted = np.where(free > 1e-7, errors[rows] / np.fmax(free, 1e-7), 0)
-        shifts = np.abs(whitened @ towards * deleted[:, None])
-        top = shifts.argmax(axis=0)
+        reach = deleted**2 * (1 - free) / weights[rows]  # bounds the square of any shift in sds
+        far = np.flatnonzero(reach >= min(reach.max(), _SHIFT / 4))
+        shifts = np.abs(whitened[far] @ towards * deleted[far, None])
+        top = far[shifts.argmax(axis=0)]
         own = deleted[top] ** 2 * free[top] / weights[rows][top]
         rest = np.fmax(squares - own, 1e-300) / max(1, cases.sum() - x.shape[1] - 1)
         best = np.array([rows.start + top, shifts.max(axis=0), np.sqrt(own / rest)])

@@ -102,7 +102,8 @@ def spline(values: Array, freedom: int) -> Array:
     levels = np.linspace(0.03, 0.97, freedom + 1)
     if len(knots := np.unique(np.quantile(scaled, levels))) <= freedom:  # most rows are tied
         knots = np.quantile(np.unique(scaled), levels)
-    cubes = np.maximum(scaled[:, None] - knots, 0) ** 3
+    past = np.maximum(scaled - knots[:, None], 0).T
+    cubes = past * past * past
     each = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
     bends = each[:, :-1] - each[:, -1:]
     return np.column_stack([scaled, bends])

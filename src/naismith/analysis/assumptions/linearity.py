@@ -32,6 +32,7 @@ _SHARE = 0.005  # of the residuals' variance, the least that matters
 def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
     calls = [node for node in walk(*examined.draft.terms) if isinstance(node, Call)]
     free = names_in(*(call for call in calls if call.name in (*_SPLINES, *LEVEL_FUNCTIONS)))
+    straight = replace(everything, bends=everything.bends[:, :0])
     for column in examined.predictors:
         if not column.is_numeric or column.distinct < 3 or column.name in free:
             continue
@@ -40,7 +41,7 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
             yield Trial(column.name, True, None, sentence, _as_factor(examined, column))
             continue
         residuals = everything.where_varying(column.values)
-        residuals = replace(residuals, bends=residuals.bends[:, :0])
+        residuals = straight if residuals is everything else residuals
         axis, values = _axis(examined, column)
         freedoms = [column.distinct - 1] if column.distinct <= _FEW_CODES else _FREEDOMS
         curves = [spline(values[residuals.rows], freedom) for freedom in freedoms]

@@ -44,8 +44,9 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
 
 
 def _remedy(examined: Examined, y: Candidate, top: int | None) -> Remedy:
-    if examined.frame.sides[0].offsets or examined.frame.sides[1:]:
-        # An offset or a submodel would mean something else under another family.
+    main, *submodels = examined.frame.sides
+    if main.offsets or submodels or not main.terms.has_intercept:
+        # Each of those would mean something else under another link.
         return Remedy(by_hand="choose a family with that range, such as gamma or beta")
     if top == 1 and y.is_whole:
         return Remedy(family="bernoulli")
