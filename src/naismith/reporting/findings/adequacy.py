@@ -121,8 +121,9 @@ def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
     """Empty where a failed assumption has its own, better advice."""
     if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
         return f"allow for the extra variation. {remedy.replace('_', ' ')}"
-    advice = [own.advice for own in failed if own.advice]
-    if advice and not model.record["heavy_tailed"]:
+    has_other_errors = model.record["heavy_tailed"] or model.record["scale"]
+    unsuited = [STATISTICS["residual_tails"]] if has_other_errors else []
+    if advice := [own.advice for own in failed if own.advice and own not in unsuited]:
         return advice[0]
     if len(assumptions.failed(model)):
         return ""
