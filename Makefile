@@ -26,6 +26,7 @@ test-install: $(READY)
 validate: $(READY)
 	$(BIN)/python validation/calibration.py
 	$(BIN)/python validation/stress.py
+	PYTHONPATH=tests $(BIN)/python validation/varied.py
 	$(BIN)/python validation/error_rates.py
 	$(BIN)/python validation/assumptions.py
 	$(BIN)/pytest --numprocesses 2 --whole-crossing tests/fitting/test_crossing.py

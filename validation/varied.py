@@ -1,0 +1,103 @@
+"""Fit simulated problems of every family, modifier and term under default settings.
+
+Usage: PYTHONPATH=tests varied.py [FIRST STOP]
+
+The data come from SciPy's distributions. A fit is wrong if the true slope lies more than five
+posterior sds from its mean. The wait covers the fit and all its findings.
+"""
+
+import signal
+import sys
+import time
+import traceback
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from support.laws import law_of, left_side
+
+import naismith
+from naismith.config.families import FAMILIES
+
+TERMS = ["", "", "(1 | g)", "(1 | g) + (1 | h)", "(x | g)", "s(z)", "ar1(t)", "gp(t)"]
+MODIFIERS = ["", "", "weights(w)", "cens(c)", "trunc(ub = top)", "submodel"]
+WITHOUT_TAILS = "bernoulli", "beta_binomial", "ordinal", "categorical"
+SUBMODELS = {
+    "zero": ("inflated", "hurdle"),
+    "dispersion": ("negative",),
+    "shape": ("gamma", "weibull"),
+    "precision": ("beta",),
+    "sigma": ("normal", "student_t", "cauchy"),
+}
+OWN_PARAMETER = {"poisson": 0.4, "categorical": 0.2, "lognormal": 0.7, "beta": 8.0}
+Z_LIMIT, PATIENCE = 5.0, 120
+
+
+@dataclass(frozen=True)
+class Problem:
+    family: str
+    formula: str
+    rows: pd.DataFrame
+    slope: float
+
+
+def problem(number: int) -> Problem:
+    rng, family = np.random.default_rng(number), list(FAMILIES)[number % len(FAMILIES)]
+    n, term, modifier = round(30 * 100 ** rng.random()), rng.choice(TERMS), rng.choice(MODIFIERS)
+    groups, unit, slope = max(4, int(n ** rng.uniform(0.3, 0.7))), 10 ** rng.uniform(-6, 6), 0.4
+    (g, h), x, z = rng.integers(groups, size=(2, n)), rng.normal(size=n), rng.random(n)
+    u, v = rng.uniform(0, 0.8) * rng.normal(size=(2, groups))
+    effects = {"(1 | g)": u[g], "(1 | h)": v[h], "(x | g)": u[g] + v[g] * x / 2}
+    effects |= {"s(z)": np.sin(6 * z), "(t)": np.sin(9 * g / groups)}
+    eta = 0.5 + slope * x + sum(own for name, own in effects.items() if name in term)
+    law = law_of(family, eta, next((v for k, v in OWN_PARAMETER.items() if k in family), 2.0))
+    y, top = law.ppf(rng.random(n)), np.maximum(law.ppf(0.8), 1e-3 if "beta" in family else 1)
+    rows = pd.DataFrame({"y": y, "x": x * unit, "z": z, "g": g, "h": h, "t": g, "top": top})
+    left, more = left_side(family), ""
+    if modifier == "submodel":
+        named = (key for key, kinds in SUBMODELS.items() if any(k in family for k in kinds))
+        more = next((f"; {parameter} ~ z" for parameter in named), "")
+    elif modifier == "weights(w)":  # the rows that rounding makes alike are counted
+        rows = rows.assign(x=x.round(1) * unit, z=z.round(1), h=h * ("h" in term))
+        rows = rows.drop(columns="top").value_counts().rename("w").reset_index()
+        left = left_side(family, modifier)
+    elif modifier and family not in WITHOUT_TAILS:
+        left, censored = left_side(family, modifier), rows.assign(y=np.fmin(y, top), c=y > top)
+        rows = censored if modifier == "cens(c)" else rows[y <= top]
+    return Problem(family, f"{left} ~ x{f' + {term}' * bool(term)}{more}", rows, slope / unit)
+
+
+def outcome(case: Problem, seed: int) -> tuple[str, str]:
+    signal.alarm(PATIENCE)
+    try:
+        fit = naismith.fit(case.formula, case.rows, family=case.family, seed=seed)
+        fit.findings()
+        slope = fit.summary().loc["1.x" if case.family == "categorical" else "x"]
+    except (naismith.ConvergenceError, naismith.InputError, TimeoutError) as error:
+        return "unfinished", str(error)
+    except Exception:
+        return "wrong", traceback.format_exc()
+    finally:
+        signal.alarm(0)
+    z = (slope["mean"] - case.slope) / slope["sd"]
+    return "right" if abs(z) < Z_LIMIT else "wrong", f"z = {z:.1f}"
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError(f"over {PATIENCE} s")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", naismith.Caution)
+    signal.signal(signal.SIGALRM, _give_up)
+    found = []
+    for number in range(*map(int, sys.argv[1:] or [200])):
+        case, start = problem(number), time.process_time()
+        verdict, detail = outcome(case, number)
+        found.append((verdict, seconds := time.process_time() - start))
+        described = f"{number} {case.family} {case.formula} ({len(case.rows)} rows)"
+        print(described, f"{seconds:.1f} CPU s", verdict, detail, flush=True)
+    verdicts, waits = map(pd.Series, zip(*found, strict=True))
+    print(verdicts.value_counts().to_string(), waits.describe().to_string(), sep="\n")
+    sys.exit(bool((verdicts == "wrong").any() or (verdicts == "right").mean() < 0.99))
