@@ -38,6 +38,14 @@ def where(condition: Any, one: Any, other: Any) -> Any:
     return np.where(condition, one, other)
 
 
+def anywhere(condition: Any) -> bool:
+    """For a branch around work that most rows can skip."""
+    return bool(np.any(condition))
+
+
+implements(anywhere)(lambda condition: lambda condition: condition)
+
+
 @generic
 def softplus(x: Any) -> Any:
     """log(1 + eˣ)."""

@@ -17,7 +17,7 @@ from naismith.model.families.base import Family, log_mass_between
 from naismith.model.families.discrete import refuse_non_counts
 from naismith.model.families.wrapper import Wrapper
 from naismith.numerics.compiled import generic
-from naismith.numerics.elementary import where
+from naismith.numerics.elementary import anywhere, where
 from naismith.numerics.special import log_between
 
 
@@ -82,14 +82,18 @@ class Observed(Wrapper):
             return density(y, known.size, eta, theta)
 
         def right_censored(y: Any, known: Known, eta: Any, theta: Any) -> Any:
-            above, exact = tails(y, known.size, eta, theta)[1], density(y, known.size, eta, theta)
-            return where(known.lower < known.upper, above, exact)
+            found, is_censored = density(y, known.size, eta, theta), known.lower < known.upper
+            if anywhere(is_censored):
+                return where(is_censored, tails(y, known.size, eta, theta)[1], found)
+            return found
 
         def censored(y: Any, known: Known, eta: Any, theta: Any) -> Any:
-            lower = where(known.lower < known.floor - step, known.floor - step, known.lower)
-            upper = where(known.upper > known.ceiling, known.ceiling, known.upper)
-            mass = between(lower, upper, y, known.size, eta, theta)
-            return where(known.lower < known.upper, mass, density(y, known.size, eta, theta))
+            found, is_censored = density(y, known.size, eta, theta), known.lower < known.upper
+            if anywhere(is_censored):
+                lower = where(known.lower < known.floor - step, known.floor - step, known.lower)
+                upper = where(known.upper > known.ceiling, known.ceiling, known.upper)
+                return where(is_censored, between(lower, upper, y, known.size, eta, theta), found)
+            return found
 
         if self.is_censored and not {"interval", "ceiling"} & set(self.modifiers):
             return self.specialised(right_censored)
@@ -178,19 +182,9 @@ class Observed(Wrapper):
 
     def quantile(self, level: Any, response: Response, eta: Array, *theta: Array) -> Array:
         if self.is_truncated:
-            below, above = (
-                np.exp(
-                    log_mass_between(
-                        -np.inf * np.ones(1),
-                        end,
-                        self.inner.tails,
-                        response,
-                        eta,
-                        *theta,
-                    )
-                )
-                for end in self._range(response)
-            )
+            start, given = np.array([-np.inf]), (self.inner.tails, response, eta, *theta)
+            ends = self._range(response)
+            below, above = (np.exp(log_mass_between(start, end, *given)) for end in ends)
             level = below + level * (above - below)
         return np.clip(self.inner.quantile(level, response, eta, *theta), *response.bounds)
 
