@@ -50,7 +50,8 @@ def test_a_pair_fits_and_agrees_with_nuts_or_is_refused(family, part, tmp_path):
     keys, frame = {"family": family, "seed": 1, "target_ess": 400}, simulated(family, part)
     if part.startswith("car"):
         grid_map(keys.setdefault("neighbors", str(tmp_path / "map.csv")), 3)
-    if family in WITHOUT_TAILS and part.startswith(("cens", "trunc")):
+    needs_tails = part.startswith(("cens", "trunc"))
+    if (needs_tails and family in WITHOUT_TAILS) or (family, part) == ("categorical", "gp(t)"):
         with pytest.raises(
             naismith.InputError, match=rf"{part.split('(')[0]}\(\) is not supported"
         ):

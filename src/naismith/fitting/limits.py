@@ -25,6 +25,8 @@ def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
     limit = MAX_KRIGING_SITES if is_kriging(model) else MAX_SITES
     processes = [term for term in model.terms if isinstance(term, GaussianProcess)]
     if len(processes) > 1:
+        if model.design.category:
+            raise InputError(f"gp() is not supported with {model.family.title}; s() is")
         raise InputError("a model may have only one gp() term, over all its formulas")
     if processes and processes[0].size > limit:
         raise InputError(
