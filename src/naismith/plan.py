@@ -17,7 +17,7 @@ from naismith.layout import PACKAGE, TABLES, Layout, atomic_write, file_hash
 REPORT_FOLDER = Path("report")
 LIBRARIES = (
     *("naismith", "numpy", "scipy", "numba", "pandas"),
-    *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "nutpie", "matplotlib"),
+    *("formulaic", "arviz-stats", "statsmodels", "polyagamma", "matplotlib"),
     *("pyarrow", "python-calamine", "pyreadstat", "rdata", "shapely"),
 )
 _JOBS = Path(".snakemake/jobs")
