@@ -1,6 +1,6 @@
 """Run the `calibration` target on every family, sampler and latent term.
 
-Usage: calibration.py [families|latent|terms ...]
+Usage: calibration.py [families|responses|latent|terms ...]
 """
 
 import json
@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from naismith.config.families import INNER_FAMILIES
 
 ALL = ["auto", "gibbs", "metropolis"]
 NO_GIBBS = ["auto", "metropolis"]
@@ -55,7 +57,30 @@ TERMS = {
     "series_poisson": model("poisson", "count ~ x + ar1(time, by=event)", MILD),
     "submodel_normal": model("normal", "y ~ x; sigma ~ z", MILD | SPREAD),
 }
-PROJECTS = {"families": (FAMILIES, 1000), "latent": (LATENT, 200), "terms": (TERMS, 200)}
+SHAPE, SHARE = MILD | {"shape": "lognormal(1, 0.5)"}, MILD | {"precision": "lognormal(3, 0.5)"}
+COUNT = {"intercept": "normal(1, 0.5)", "slopes": "normal(0, 0.3)"}
+CUTS = {"slopes": "normal(0, 0.5)", "thresholds": "normal(0, 1)"}
+RESPONSES = {
+    "ordinal": model("ordinal", "rating ~ x", CUTS),
+    "ordinal_groups": model("ordinal", "rating ~ x + (1 | group)", CUTS, link="probit"),
+    "categorical": model("categorical", "rating ~ x", MILD),
+    "cloglog": model("bernoulli", "event ~ x", MILD, link="cloglog"),
+    "lognormal": model("lognormal", "amount ~ x", SCALE),
+    "gamma": model("gamma", "amount ~ x", SHAPE, samplers=["auto", "nuts"]),
+    "weibull": model("weibull", "Surv(amount, block > 0) ~ x", SHAPE),
+    "beta": model("beta", "plogis(y) ~ x", SHARE),
+    "beta_binomial": model("beta_binomial", "count | trials(trials) ~ x", SHARE),
+    **{name: model(name, "count ~ x", COUNT) for name in INNER_FAMILIES},
+    "censored": model("normal", "y | cens(block - 1 - 2 * (block > 2)) ~ x", SCALE),
+    "truncated": model("poisson", "count | trunc(ub = 6) ~ x", COUNT),
+    "weighted": model("normal", "y | weights(1 + event) ~ x", SCALE),
+}
+PROJECTS = {
+    "families": (FAMILIES, 1000),
+    "responses": (RESPONSES, 200),
+    "latent": (LATENT, 200),
+    "terms": (TERMS, 200),
+}
 
 
 def write_data(folder: Path) -> None:
@@ -65,6 +90,7 @@ def write_data(folder: Path) -> None:
     columns = {"x": x, "z": z + x, "y": y, "east": east, "north": north}
     columns |= {"event": rows % 2, "count": rows % 5, "trials": 5 + rows % 7}
     columns |= {"group": rows % 6, "block": rows % 5, "area": rows, "time": rows * 5 // 4}
+    columns |= {"rating": 1 + rows % 3, "amount": np.exp(y)}
     pd.DataFrame(columns).to_csv(folder / "data.csv", index=False)
     edges = [(k, k + 1) for k in range(27) if k % 7 < 6] + [(k, k + 7) for k in range(21)]
     pd.DataFrame(edges, columns=["from", "to"]).to_csv(folder / "edges.csv", index=False)

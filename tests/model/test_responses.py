@@ -49,6 +49,7 @@ def test_the_default_family_follows_the_response(y, formula, family):
         ("y ~ x", "lognormal", [1, 2, -2, 3], "row 3"),
         ("y ~ x", "beta", [0.2, 0.3, 0.5, 1], "row 4"),
         ("Surv(y, x > 1) ~ 1", "weibull", [1, 2, -2, 3], "negative in row 3"),
+        ("Surv(y, x > 1) ~ 1", "poisson", [1, 2, 2, 3], "a family of times"),
         ("y | cens(x) ~ 1", "normal", [1, 2, 2, 3], "no censoring code in row 4"),
         ("y | trunc(lb = 2) ~ x", "normal", [4, 1, 2, 3], "outside its truncation in row 2"),
         ("y | weights(x / 2) ~ 1", "normal", [4, 1, 2, 3], "not a whole number in rows 2 and 4"),

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from naismith.arrays import Array
-from naismith.numerics.compiled import generic
+from naismith.numerics.compiled import generic, implements
 from naismith.numerics.elementary import exp, softplus, where
 from naismith.numerics.special import log_complement, normal_tails
 
@@ -52,9 +52,11 @@ def _logistic(eta: Any) -> Any:
     return 1 / (1 + exp(-eta))
 
 
-@generic
 def _normal_cdf(eta: Any) -> Any:
-    return exp(normal_tails(eta)[0])
+    return special.ndtr(eta)
+
+
+implements(_normal_cdf)(lambda eta: lambda eta: exp(normal_tails(eta)[0]))
 
 
 @generic

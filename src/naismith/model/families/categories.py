@@ -174,6 +174,10 @@ class Ordinal(Categories):
     def centre(self, design: Design) -> float:
         return -float(np.average(design.offset, weights=design.response.cases))
 
+    def probabilities(self, response: Response, eta: Array, *theta: Array) -> Array:
+        below = np.array([self.link.inverse(threshold - eta) for threshold in theta])
+        return np.diff(below, axis=0, prepend=0, append=1)
+
     def cdf(self, response: Response, eta: Array, *theta: Array) -> Array:
         y = response.values.astype(int)
         cuts = np.hstack(np.broadcast_arrays(*theta))[:, np.minimum(y, len(theta) - 1)]

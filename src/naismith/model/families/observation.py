@@ -134,6 +134,8 @@ class Observed(Wrapper):
 
     def prepared(self, design: Design) -> Design:
         design = self.inner.prepared(design)
+        if self.is_discrete and design.response.is_survival:
+            raise InputError(f"Surv() needs a family of times, such as weibull; not {self.title}")
         if self.is_discrete:
             for name, ends in (
                 ("a bound", design.response.bounds),
