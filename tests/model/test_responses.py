@@ -42,6 +42,13 @@ def test_the_default_family_follows_the_response(y, formula, family):
     assert next(iter(request.settled(prepared.suited).resolved.values())).family == family
 
 
+def test_kriging_has_heavy_tails_only_on_request():
+    frame = pd.DataFrame({"x": X, "y": RNG.normal(size=200)})
+    for priors, families in ({}, ["normal"]), ({"nu": 4}, ["normal", "student_t"]):
+        request = SingleModel.parse({"formula": "y ~ gp(x)", "priors": priors})
+        assert list(prepare_study(request, frame, 1).suited["y ~ gp(x)"]) == families
+
+
 @pytest.mark.parametrize(
     ("formula", "family", "y", "message"),
     [

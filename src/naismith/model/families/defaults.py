@@ -8,6 +8,7 @@ from scipy import stats
 
 from naismith.data.design import Design, Moments
 from naismith.data.response import Response
+from naismith.data.structures import Sites
 
 _LONGEST_SCALE, _CASES_EACH = 10, 3
 _SMALL_COUNT = 20
@@ -70,6 +71,9 @@ def _choices(design: Design, has_zero_part: bool) -> Iterator[Choice]:
             yield counts
         if y.min() > 0 and y.max() < 1:
             yield Choice(("beta",), "the response is a share, between 0 and 1")
+        if any(isinstance(structure, Sites) for structure in design.structures):
+            # Heavy tails beside a Gaussian process take minutes, so the checks ask for them.
+            yield Choice(("normal",), "the response is a measurement")
         yield Choice(_MEASUREMENT, "the response is a measurement")
         yield counts
         yield Choice(("gamma",), "the response is an amount, with a shape")
