@@ -10,7 +10,7 @@ from naismith.data.design import Design, Predictors, Response
 from naismith.model.families.base import Family, log_mass_between
 from naismith.model.parameters import Hyperparameter
 
-_ATTEMPTS, _BISECTIONS, _REACH = 30, 64, 350.0
+_ATTEMPTS, _BISECTIONS, _REACH = 8, 64, 350.0
 
 
 class Wrapper(Family):
@@ -81,20 +81,18 @@ class Wrapper(Family):
         """
         inner, (eta, *theta) = self.inner, np.broadcast_arrays(*at)
         found = inner.simulate(rng, response, *at)
+        cells = np.nonzero(~((found > lower) & (found <= upper)))
         for attempt in range(_ATTEMPTS + 1):
-            cells = np.nonzero(~((found > lower) & (found <= upper)))
             if not len(rows := cells[1]):
                 break
-            own: tuple[Any, ...] = (
-                response.take(rows),
-                *(values[cells][None] for values in (eta, *theta)),
-            )
-            if attempt < _ATTEMPTS:
-                found[cells] = inner.simulate(rng, *own)[0]
-            else:
-                found[cells] = _inverted(
-                    inner, rng.random(len(rows)), lower[rows], upper[rows], *own
-                )
+            own: tuple[Any, ...] = response.take(rows), *(v[cells][None] for v in (eta, *theta))
+            if attempt == _ATTEMPTS:
+                level = rng.random(len(rows))
+                found[cells] = _inverted(inner, level, lower[rows], upper[rows], *own)
+                break
+            found[cells] = values = inner.simulate(rng, *own)[0]
+            is_outside = ~((values > lower[rows]) & (values <= upper[rows]))
+            cells = cells[0][is_outside], rows[is_outside]
         return found
 
 
@@ -113,8 +111,10 @@ def _inverted(
     low, high = (
         np.clip(np.arcsinh(end), -_REACH, _REACH) for end in (lower, upper + family.is_discrete / 2)
     )
-    for _ in range(_BISECTIONS):
+    for _ in range(_BISECTIONS):  # too little lies up to `low`, and enough up to `high`
         middle = (low + high) / 2
         is_enough = log_mass(value(middle)) >= wanted
         low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
+        if family.is_discrete and (value(high) - value(low) <= 1).all():
+            break
     return np.minimum(value(high), upper)
