@@ -12,7 +12,7 @@ class Statistic:
 STATISTICS = {
     "mean": Statistic("the mean"),
     "zeros": Statistic("the share of zeros"),
-    "dispersion": Statistic("how much the counts vary"),
+    "dispersion": Statistic("how much the response varies about the fit"),
     "calibration": Statistic("the totals among rows of like fit"),
     "category_shares": Statistic("the shares of the categories"),
     "proportional_odds": Statistic(

@@ -103,9 +103,10 @@ class StudyView:
 
     def parameter(self, model: ModelResults, name: str) -> str:
         if effect := model.record["effects"].get(name):
-            if effect["level"]:
-                return f"{self.label(effect['column'])}: {effect['level']}"
-            return self.label(effect["column"]) if effect["column"] else name
+            if not effect["column"]:
+                return name
+            text = self.label(effect["column"]) + f": {effect['level']}" * bool(effect["level"])
+            return f"{owner}.{text}" if (owner := owner_of(model, name)) else text
         if group := re.fullmatch(r"sd\((.+)\)", name):
             return f"sd({self.label(group[1])})"
         return SYMBOLS.get(name, name)
@@ -133,6 +134,14 @@ def leading_model(study: StudyResults) -> ModelResults | None:
     ranked = ranked_models(study)
     estimating = [model for model in ranked if free_coefficients(model) or model.record["terms"]]
     return next(iter(estimating + ranked), None)
+
+
+def owner_of(model: ModelResults, coefficient: str) -> str:
+    """The category or the family's parameter that it predicts. Empty for the response itself."""
+    record = model.record
+    is_nominal = record.get("has_categories") and not record["is_ordered"]
+    submodel = record["effects"][coefficient].get("submodel", "")
+    return submodel or (record["outcomes"][1] if is_nominal else "")
 
 
 def free_coefficients(model: ModelResults) -> list[str]:

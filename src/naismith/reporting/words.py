@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, Self
 
 from naismith.errors import listed
-from naismith.reporting.study_view import StudyView
+from naismith.reporting.study_view import StudyView, owner_of
 from naismith.results import ModelResults
 
 _PARAMETERS = {
@@ -17,7 +17,7 @@ _PARAMETERS = {
     "dispersion": "the counts’ extra variation",
     "shape": "the distribution’s shape",
     "precision": "the shares’ scatter",
-    "zero": "the chance of an extra zero",
+    "zero": "the zero part",
     "thresholds": "the cut-points",
     "gp.sd": "the size of the spatial variation",
     "gp.range": "the reach of the spatial variation",
@@ -49,7 +49,13 @@ class PlainView(StudyView):
 
     def parameter(self, model: ModelResults, name: str) -> str:
         """Of a parameter, or of a prior's key."""
-        if model.record["effects"].get(name, {}).get("column"):  # a column can have any name
+        is_coefficient = name in model.record["effects"]
+        if is_coefficient and (owner := owner_of(model, name)):
+            own = super().parameter(model, name).removeprefix(f"{owner}.")
+            own = _PARAMETERS[own] if own == "Intercept" else without_codes(own)
+            is_category = model.record["has_categories"]
+            return f"{own} in {f'the odds of {owner}' if is_category else _PARAMETERS[owner]}"
+        if is_coefficient and model.record["effects"][name]["column"]:  # it can have any name
             return super().parameter(model, name)
         if name in _PARAMETERS:
             return _PARAMETERS[name]

@@ -8,6 +8,8 @@ import pytest
 from scipy import optimize, stats
 
 import naismith
+from naismith.api.views import view_of
+from naismith.reporting.words import PlainView
 
 pytestmark = pytest.mark.filterwarnings("ignore::naismith.Caution")
 RNG = np.random.default_rng(0)
@@ -107,6 +109,14 @@ def test_advice_and_ratios_suit_the_response():
     amounts = np.exp(NOISE + IS_MALE) * (D.x > 3)
     text = " ".join(naismith.fit("y ~ sex", D.assign(y=amounts), family="normal").findings())
     assert "hurdle_gamma" in text and "its log" not in text and "s(x)" not in text
+
+
+def test_a_coefficient_is_named_for_what_it_predicts():
+    frame = D.assign(y=NOISE)
+    for formula, names in (("y ~ x; sigma ~ x", ["x", "sigma.x"]), ("arm ~ x", ["b.x", "c.x"])):
+        view = view_of(naismith.fit(formula, frame, target_ess=400)._diagnosis)
+        assert [view.parameter(view.leading, name) for name in names] == names
+        assert len({PlainView.of(view).parameter(view.leading, name) for name in names}) == 2
 
 
 def test_censoring_is_counted():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.special import ndtri
 
 from naismith.arrays import evenly
 from naismith.errors import listed
@@ -25,14 +26,19 @@ from naismith.reporting.study_view import StudyView
 from naismith.results import ModelResults
 
 _MOST_DOTS, _MOST_LABELS, _MOST_MODELS = 3000, 6, 6
+_LEAST_TAIL = 1e-15
 
 
 def residuals(view: StudyView, gallery: Gallery) -> Markdown:
-    if not (models := view.study.passed[:_MOST_MODELS]):
+    # Categories with no order have no residuals.
+    models = [
+        m for m in view.study.passed if m.record["is_ordered"] or not m.record["has_categories"]
+    ]
+    if not (models := models[:_MOST_MODELS]):
         return Markdown("")
     figure, axes = panels(len(models), across=2, height=2.5)
     for panel, model in zip(axes, models, strict=True):
-        rows = model.table("outliers")
+        rows = _with_residuals(model)
         rows = rows.assign(rank=rows["residual"].rank(method="first"))
         along = "fitted" if rows["fitted"].nunique() > 1 else "rank"
         usual, flagged = rows[~rows["outlier"]], rows[rows["outlier"]][:_MOST_DOTS]
@@ -44,17 +50,33 @@ def residuals(view: StudyView, gallery: Gallery) -> Markdown:
         _name_rows(panel, flagged[:_MOST_LABELS], along)
         title = short(model.name) if len(view.study.models) > 1 else ""
         name = view.outcome(model) if model.record["outcomes"] else view.response(model)
+        name += " (its place, from 0)" * model.record["is_ordered"]
         xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Rank"
-        panel.set(title=title, xlabel=xlabel, ylabel="Residual")
+        ylabel = "Quantile residual" if _is_coarse(model) else "Residual"
+        panel.set(title=title, xlabel=xlabel, ylabel=ylabel)
     caption = "Residuals from the posterior mean fit. Any flagged rows are diamonds."
+    if any(map(_is_coarse, models)):
+        caption += " Quantile residuals are standard Normal if the model is right."
     if view.study.record["used_rows"] > _MOST_DOTS:
         caption += f" At most {_MOST_DOTS:,} rows of each kind are shown."
     alt = " ".join(_extent(view, model) for model in models)
     return gallery.add(figure, "residuals", caption, alt)
 
 
-def _extent(view: StudyView, model: ModelResults) -> str:
+def _is_coarse(model: ModelResults) -> bool:
+    """Whether some values are only limits or ranks, whose distance from the fit means nothing."""
+    return model.record["is_ordered"] or model.record["events"] < model.record["cases"]
+
+
+def _with_residuals(model: ModelResults) -> pd.DataFrame:
     rows = model.table("outliers")
+    if not _is_coarse(model):
+        return rows
+    return rows.assign(residual=ndtri(rows["pit"].clip(_LEAST_TAIL, 1 - _LEAST_TAIL)))
+
+
+def _extent(view: StudyView, model: ModelResults) -> str:
+    rows = _with_residuals(model)
     flagged = numbers.counted(int(rows["outlier"].sum()), "flagged row")
     return f"The residuals{view.under(model)} run from {span(rows['residual'])}, with {flagged}."
 

@@ -66,11 +66,9 @@ def _alt(view: StudyView, response: str, others: list[str]) -> str:
     if levels := columns[response].get("levels"):
         level, count = next(iter(levels.items()))
         return f"The commonest {name} is {level}, in {count:,} of {sum(levels.values()):,} rows."
-    low, middle, high = (
-        view.value(response, columns[response][k]) for k in ("min", "median", "max")
-    )
+    low, middle, high = (view.value(response, y) for y in frame[response].quantile([0, 0.5, 1]))
     text = f"{name} runs from {low} to {high}, with a median of {middle}."
-    numeric = [own for own in others if columns[own].get("sd")] * bool(columns[response]["sd"])
+    numeric = [own for own in others if columns[own].get("sd")] * bool(columns[response].get("sd"))
     if len(found := frame[numeric].corrwith(frame[response], method="spearman").dropna()):
         closest = str(found.abs().idxmax())
         size = numbers.fixed(found[closest], 2)

@@ -134,8 +134,9 @@ def _overdispersion(model: ModelResults) -> list[str]:
     found = model.table("checks").query(
         "statistic == 'dispersion' and not passes and p_value < 0.5"
     )
+    noun = "levels" if model.record["has_categories"] else "counts"
     return [
-        f"The counts are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
+        f"The {noun} are overdispersed, with {numbers.plain(ratio, 2)} times the variance that it "
         "allows, so its intervals may be too narrow."
         for ratio in found["observed"]
     ]

@@ -40,7 +40,7 @@ def _agrees(model: ModelResults, leading: ModelResults) -> bool:
     ours, theirs = model.record, leading.record
     if ours["formula"] != theirs["formula"] or ours["family"] == theirs["family"]:
         return False
-    if not (names := free_coefficients(leading)) or not _has_default_priors(model, leading):
+    if not (names := free_coefficients(leading)) or not has_default_priors(model, leading):
         return False
     names += [name for term in theirs["terms"] for name in term["parameters"]]
     if not set(names) <= set(ours["free"]):
@@ -52,7 +52,7 @@ def _agrees(model: ModelResults, leading: ModelResults) -> bool:
     return bool((is_near & is_as_wide & has_same_sign).all())
 
 
-def _has_default_priors(*models: ModelResults) -> bool:
+def has_default_priors(*models: ModelResults) -> bool:
     return all(prior["is_default"] for model in models for prior in model.record["priors"])
 
 
@@ -147,7 +147,7 @@ def evidence(view: StudyView) -> Iterator[Finding]:
                     f"The {_name(view, name)} model has no Bayes factor, because its prior is "
                     f"improper ({listed(view.parameter(model, own) for own in improper)})."
                 )
-        is_detail = _has_default_priors(*(view.study.models[name] for name in rows["model"]))
+        is_detail = has_default_priors(*(view.study.models[name] for name in rows["model"]))
         yield Finding("Evidence", " ".join(sentences), "detail" if is_detail else "answer")
 
 

@@ -48,7 +48,9 @@ def slopes_of(term: Term) -> list[tuple[str, str]]:
 def scale_of(model: ModelResults, term: Term) -> str:
     """What a term adds to. Empty if that is the response itself."""
     if submodel := term.get("submodel"):
-        return f"the linear predictor of {submodel}"
+        if model.record["has_categories"]:
+            return f"the log-odds of {submodel}"
+        return "the log-odds of a zero" if submodel == "zero" else f"the log of {submodel}"
     return model.record["scale"]
 
 

@@ -11,7 +11,7 @@ from naismith.errors import listed
 from naismith.model.variations import WIDTH
 from naismith.reporting import numbers
 from naismith.reporting.findings.adequacy import quoted_coefficients, share_of_interval
-from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR
+from naismith.reporting.findings.comparison import ERRORS, WEAK_FACTOR, has_default_priors
 from naismith.reporting.findings.finding import Finding, caution
 from naismith.reporting.study_view import StudyView, free_coefficients
 from naismith.reporting.words import model_name
@@ -104,7 +104,13 @@ def _factor_flips(view: StudyView) -> Iterator[str]:
             low, high = (np.digitize(end, [-WEAK_FACTOR, WEAK_FACTOR]) - 1 for end in ends)
             models = view.study.models
             names = {-1: model_name(models[rival]), 0: "neither", 1: model_name(models[best])}
+            # Between two default families, evidence that only fades or firms changes no finding.
+            pair = models[best], models[rival]
+            is_routine = len({m.record["formula"] for m in pair}) == 1 and has_default_priors(*pair)
+            is_routine &= len({m.record["family"] for m in pair}) == 2
             for side, name in names.items():
+                if is_routine and side * baseline == 0:
+                    continue
                 if side != baseline and len(moved := points[(low == side) & (high == side)]):
                     yield (
                         f"Between the {names[1]} and {names[-1]} models, the Bayes factor flips to "

@@ -52,7 +52,8 @@ def shown_effects(answers: Answers) -> pd.DataFrame:
     """Every predictor, and as much as there is room for of its effects within the others."""
     parts = []
     for name, rows in answers.effects.groupby("predictor", sort=False):
-        if len(levels := answers.levels(str(name))) > _MOST_PAIRED:
+        levels = answers.levels(str(name))
+        if len(levels) > _MOST_PAIRED or len(answers.outcomes) > 1:
             rows = rows[rows["against"].isin(["", levels[0]])]
         if answers.predictors[str(name)]["is_curved"]:
             rows = _with_turns(answers, rows)

@@ -170,7 +170,7 @@ def predictions(view: StudyView, models: list[ModelResults], new_rows: pd.DataFr
 
 
 def _amounts(view: StudyView, model: ModelResults, row: pd.Series) -> dict[str, str]:
-    error = (row["upper"] - row["lower"]) / 100
+    error = (row["upper"] - row["lower"]) / 400
     error = max(error, 2) if model.record["is_discrete"] else error
     return {
         "Expected": rounded(row["mean"], row["sd"] / 40),

@@ -67,13 +67,16 @@ def draw(answers: Answers, shown: list[Panel]) -> tuple[Figure, str]:
     down, has_keys = math.ceil(len(shown) / across), len(answers.outcomes) > 1
     has_keys |= any(panel.partner for panel in shown)
     figure = Figure((NARROW, down * (1.7 + 0.35 * has_keys) + 0.2), layout="constrained")
-    axes = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+    # Survival along a number can run to many times that of any level, and would flatten those.
+    axes = list(figure.subplots(down, across, sharey=not answers.is_survival, squeeze=False).flat)
     for spare in axes[len(shown) :]:
         spare.remove()
     is_whole = {shown[0].predictor, shown[0].partner} >= set(answers.predictors)
     rows = Rows(answers, is_whole)
     for k, (own, panel) in enumerate(zip(axes, shown, strict=False)):
         _panel(own, answers, panel, rows, across)
+        if answers.is_survival:
+            own.set_ylim(bottom=0)
         if k % across == 0:
             single = len(answers.outcomes) == 1
             label = answers.axis(answers.outcomes[0]) if single else "chance (%)"

@@ -8,8 +8,8 @@ from naismith.reporting.findings.finding import Finding
 from naismith.reporting.study_view import StudyView
 
 _WRITERS = (
-    *(response.events, response.overall, marginal.predictors, ratios.ratios, response.contrasts),
-    *(marginal.left_out, response.default_family, response.tails),
+    *(response.events, response.overall, marginal.predictors, ratios.ratios, ratios.hazards),
+    *(response.contrasts, marginal.left_out, response.default_family, response.tails),
 )
 
 

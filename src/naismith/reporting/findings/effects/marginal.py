@@ -19,7 +19,11 @@ _LIKELY = 0.8
 def predictors(answers: Answers) -> Iterator[Finding]:
     names, outcomes = list(answers.predictors), answers.outcomes
     if len(outcomes) > _MOST_OUTCOMES or len(names) * len(outcomes) > MOST_TOLD:
-        texts = [_overview(answers, outcome) for outcome in outcomes[:_MOST_OUTCOMES] if names]
+        each = (_overview(answers, outcome) for outcome in outcomes[:_MOST_OUTCOMES] if names)
+        texts = [
+            own[0].upper() + own[1:] if k else f"Other things equal, {own}"
+            for k, own in enumerate(each)
+        ]
         if texts and (rest := outcomes[_MOST_OUTCOMES:]):
             texts.append(f"marginal_effects.csv also has {listed(rest)}.")
         if texts:
@@ -175,7 +179,7 @@ def _within(answers: Answers, rows: pd.DataFrame, is_named: bool) -> str:
 
     def at(row: Any) -> str:
         level = answers.level(row["by_predictor"], row["by_level"])
-        is_word = level[:1].isalpha()
+        is_word = any(map(str.isalpha, row["by_level"]))
         return f"{quoted(row)} for {level}" if is_word else f"{quoted(row)} at {partner} {level}"
 
     low, high = (rows.loc[k] for k in (rows["mean"].idxmin(), rows["mean"].idxmax()))
@@ -217,7 +221,7 @@ def _overview(answers: Answers, outcome: str) -> str:
         )
         [*groups.values()][place].append(answers.view.label(name))
     parts = [f"{verb} {listed(own, _MOST_NAMED)}" for verb, own in groups.items() if own]
-    return f"Other things equal, {answers.subject(outcome)} {'; it '.join(parts)}."
+    return f"{answers.subject(outcome)} {'; it '.join(parts)}."
 
 
 def _size(answers: Answers, row: Any, name: str) -> str:

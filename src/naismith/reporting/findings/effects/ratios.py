@@ -11,7 +11,7 @@ from naismith.reporting.answers import Answers
 from naismith.reporting.findings.finding import Finding
 from naismith.reporting.study_view import free_coefficients
 
-_MOST_RATIOS = 6
+_MOST_RATIOS, _MOST_ANSWERS = 12, 6  # past the second, they are notes
 _SUBMODELS = {
     "sigma": ("Spread", "the standard deviation of the errors is"),
     "dispersion": ("Dispersion", "the dispersion parameter, which falls as counts vary more, is"),
@@ -32,10 +32,32 @@ def ratios(answers: Answers) -> Iterator[Finding]:
         (topic, subject), names = found, parts.get(submodel, [])
         if 0 < len(names) <= _MOST_RATIOS:
             each = listed((_ratio(answers, name) for name in names), _MOST_RATIOS)
-            yield Finding(topic, f"Other things equal, {subject} multiplied {each}.", "answer")
+            text = f"Other things equal, {subject} multiplied {each}."
+            yield Finding(topic, text, "answer" if len(names) <= _MOST_ANSWERS else "note")
         elif submodel and (columns := record["marginal"]["submodels"].get(submodel)):
             text = f"allowed to vary with {listed(map(answers.view.label, columns), 8)}"
             yield Finding(topic, f"In this model, {subject} {text}; see the estimates.")
+
+
+def hazards(answers: Answers) -> Iterator[Finding]:
+    """Where the leading model has no hazard ratios, those of a rival that has."""
+    if not answers.is_survival or answers.model.record["hazard_shape"]:
+        return
+    for rival in answers.view.ranked:
+        record, draws = rival.record, rival.draws()
+        if record["formula"] == answers.model.record["formula"] and record["hazard_shape"] in draws:
+            effects = ((name, record["effects"][name]) for name in free_coefficients(rival))
+            steps = {name: _step(answers, own) for name, own in effects if own["column"]}
+            shape = draws[record["hazard_shape"]]
+            each = [
+                f"by {_exponential(answers, -step * draws[name] * shape)} {words}"
+                for name, (step, words) in steps.items()
+            ]
+            if 0 < len(each) <= _MOST_RATIOS:
+                found = listed(each, _MOST_RATIOS)
+                text = f"The hazard{answers.view.under(rival)} is multiplied {found}."
+                yield Finding("Hazard ratios", text, "answer")
+            return
 
 
 def _multiplied(answers: Answers, submodel: str) -> tuple[str, str] | None:
