@@ -64,3 +64,11 @@ def test_a_gap_in_the_added_column_changes_no_rows():
     frame.loc[3, "id"] = None
     fit = naismith.fit("y ~ arm", frame)
     assert list(fit.follow_ups()["status"]) == ["not_possible"] and not fit.dropped_rows
+
+
+def test_a_column_of_numbers_and_words_is_added_as_a_factor():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=90), "children": rng.choice(["0", "1", "2+"], 90)})
+    frame["y"] = 2 * (frame["children"] == "1") + rng.normal(size=90)
+    (row,) = naismith.fit("y ~ x", frame).follow_ups().itertuples()
+    assert (row.formula, row.status) == ("y ~ x + C(children)", "fitted")

@@ -23,7 +23,7 @@ class Candidate:
 
     name: str
     values: Array  # numbers, or a code for each level; NaN in a gap
-    kind: str  # number, boolean, date or levels
+    kind: str  # number, boolean, date, levels, or codes that only C() would read as levels
 
     @classmethod
     def of(cls, name: str, vector: Vector) -> "Candidate":
@@ -83,9 +83,9 @@ def unused_columns(columns: Columns, used: Collection[str], rows: Array) -> list
 def _read(columns: Columns, name: str) -> Candidate | None:
     with suppress(Exception):  # nobody asked for this column, so no fault in it may stop the run
         with suppress(InputError):  # a mixture of numbers and words can still name groups
-            if not columns[name].is_factor and (numbers := columns.numbers(name)):
-                column = Candidate.of(name, numbers)
-                if not (np.abs(column.values) > 2**53).any():  # long identifiers would merge
-                    return column
-        return Candidate.of(name, columns.factor(name))
+            numbers = None if columns[name].is_factor else columns.numbers(name)
+            column = Candidate.of(name, numbers or columns.factor(name))
+            if not (np.abs(column.values) > 2**53).any():  # long identifiers would merge
+                return column
+        return replace(Candidate.of(name, columns.factor(name)), kind="codes")
     return None

@@ -102,6 +102,7 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
 def _harm(residuals: Residuals, levels: sparse.csr_array, test: FTest) -> tuple[float, Array]:
     """The correlation within a level, and each slope's true variance over that claimed for it.
 
+    The last ratio is what allowing for the levels would gain for a slope within them.
     The variance between levels is by Henderson's third method; the ratio is Moulton's (1986).
     """
     exposure = levels.power(2).sum() - np.sum((levels @ residuals.basis) ** 2)
@@ -113,7 +114,7 @@ def _harm(residuals: Residuals, levels: sparse.csr_array, test: FTest) -> tuple[
     x *= residuals.weights[:, None]
     inverse = np.linalg.pinv(x.T @ x, hermitian=True)[:, int(is_slope.any()) :]
     shared = np.sum((levels @ x @ inverse) ** 2, axis=0) / inverse.diagonal(-int(is_slope.any()))
-    return 1 - 1 / total, (1 + between * shared) / total
+    return 1 - 1 / total, np.append(1 + between * shared, 1) / total
 
 
 def _sentence(column: Candidate, correlation: float) -> str:
@@ -131,7 +132,8 @@ def _remedy(examined: Examined, column: Candidate) -> Remedy:
     is_nested = any(is_constant_within(own.values, column.codes) for own in examined.predictors)
     if column.distinct > FEW_LEVELS or is_nested:
         return Remedy(str(examined.draft.plus(varying(ONE, name))))
-    return Remedy(str(examined.draft.plus(Call("C", (name,)) if column.is_numeric else name)))
+    is_factor = column.kind in ("levels", "boolean")
+    return Remedy(str(examined.draft.plus(name if is_factor else Call("C", (name,)))))
 
 
 def _allowing(examined: Examined, everything: Residuals, column: Candidate) -> Residuals:
