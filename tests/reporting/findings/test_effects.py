@@ -42,6 +42,13 @@ def test_an_interaction_is_named_for_its_pattern_and_drawn_as_lines(by_arm, word
     assert panel.get_legend_handles_labels()[1] == ["f", "m"]
 
 
+@pytest.mark.parametrize(("size", "verb"), [(0, "do not clearly depend"), (4, "depend")])
+def test_a_large_interaction_is_not_passed_over(size, verb):
+    frame = D.assign(a=np.resize(list("pqrs"), 180), b=np.resize(np.repeat(list("tuvw"), 4), 180))
+    text, _ = told("a * b", size * (frame.a == "p") * (frame.b == "t"), frame)
+    assert f"averages over b, and {verb} on it" in text
+
+
 def test_the_one_clear_difference_need_not_be_from_the_baseline():
     text, _ = told("arm", np.resize([0, -0.3, 0.3], 180))
     assert re.search(r"It is 0\.(59|60|61) higher .* for c than for b\. No other difference", text)

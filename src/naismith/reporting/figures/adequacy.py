@@ -50,7 +50,8 @@ def residuals(view: StudyView, gallery: Gallery) -> Markdown:
         _name_rows(panel, flagged[:_MOST_LABELS], along)
         title = short(model.name) if len(view.study.models) > 1 else ""
         name = view.outcome(model) if model.record["outcomes"] else view.response(model)
-        name += " (its place, from 0)" * model.record["is_ordered"]
+        if model.record["is_ordered"] and not model.record["outcome_values"]:
+            name += " (its place, from 0)"
         xlabel = short(f"Fitted {name}", 40) if along == "fitted" else "Rank"
         ylabel = "Quantile residual" if _is_coarse(model) else "Residual"
         panel.set(title=title, xlabel=xlabel, ylabel=ylabel)

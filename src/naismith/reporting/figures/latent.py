@@ -74,8 +74,9 @@ def _shrinkage(
     )
     if len(rows) <= _MOST_NAMED:
         name_levels(panel, list(rows["category"]))
+    on = f" on {scale_of(model, term)}" if term["submodel"] else ""
     caption = (
-        f"Shrinkage{view.under(model)}: the effect of each level of {label} with its "
+        f"Shrinkage{view.under(model)}: the effect of each level of {label}{on} with its "
         f"{view.interval_name}, beside what its own rows would say, where that is finite."
     )
     if len(rows) < len(values):

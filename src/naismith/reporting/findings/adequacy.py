@@ -122,11 +122,15 @@ def _remedy(model: ModelResults, failed: list[Statistic]) -> str:
     if _overdispersion(model) and (remedy := model.record["if_overdispersed"]):
         return f"allow for the extra variation. {remedy.replace('_', ' ')}"
     has_other_errors = model.record["heavy_tailed"] or model.record["scale"]
-    unsuited = [STATISTICS["residual_tails"]] if has_other_errors else []
+    is_explained = len(assumptions.failed(model)) > 0
+    unsuited = [STATISTICS["residual_tails"]] if has_other_errors or is_explained else []
     if advice := [own.advice for own in failed if own.advice and own not in unsuited]:
         return advice[0]
-    if len(assumptions.failed(model)):
+    if is_explained:
         return ""
+    columns = {own["column"] for own in model.record["effects"].values()} - {""}
+    if len(columns) > 1 and {STATISTICS["calibration"], STATISTICS["curvature"]} & set(failed):
+        return "let one predictor’s effect depend on another’s, as in a * b."
     return "compare another family, since no assumption that was checked explains this."
 
 

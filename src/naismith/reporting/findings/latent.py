@@ -98,10 +98,10 @@ def _intercepts(view: StudyView, model: ModelResults, term: Term) -> str:
                 f"{view.value(column, 0)}, far from the data; to read it, centre the column."
             )
     columns = listed(without_codes(view.label(column)) for column, _ in slopes)
-    text = (
-        f"Where {columns} {'is' if len(slopes) == 1 else 'are'} 0, the levels differ with a "
-        f"standard deviation of {_sd(view, model, term)}."
-    )
+    where = f"Where {columns} {'is' if len(slopes) == 1 else 'are'} 0"
+    if all(column.endswith("]") for column, _ in slopes):
+        where = "In the baseline condition"
+    text = f"{where}, the levels differ with a standard deviation of {_sd(view, model, term)}."
     if len(term["parameters"]) == 3 and len(slopes) == 1:
         correlation = _quoted(view, model, term["parameters"][2])
         text += f" Intercepts and slopes have a correlation of {correlation}."

@@ -1,5 +1,7 @@
 """Outliers, predictive checks and power-scaling."""
 
+from typing import Any
+
 from naismith.analysis.checks import CHECKED_ROWS, LEVEL
 from naismith.analysis.power_scaling import CONFLICT
 from naismith.reporting import numbers
@@ -23,9 +25,7 @@ def outliers(view: StudyView, model: ModelResults) -> Markdown:
         {
             "Row": row.row,
             **({"Name": row.label} if is_named else {}),
-            "Observed": plain(row.observed, 5),
-            "Fitted": plain(row.fitted),
-            "Residual": plain(row.residual, 2),
+            **_against_the_fit(model, row),
             **({"Weight": plain(row.weight, 2)} if model.record["heavy_tailed"] else {}),
             "Tail probability": numbers.probability(row.tail_probability, 4),
         }
@@ -35,6 +35,17 @@ def outliers(view: StudyView, model: ModelResults) -> Markdown:
     if len(found) < len(flagged):
         caption += f" These are the {len(found)} most outlying of {len(flagged):,}."
     return table(rows, caption)
+
+
+def _against_the_fit(model: ModelResults, row: Any) -> dict[str, str]:
+    """A level that is text is held as its place, which is no number to subtract from."""
+    if model.record["has_categories"] and not model.record["outcome_values"]:
+        return {"Observed": model.record["outcomes"][int(row.observed)]}
+    return {
+        "Observed": plain(row.observed, 5),
+        "Fitted": plain(row.fitted),
+        "Residual": plain(row.residual, 2),
+    }
 
 
 def without_outliers(view: StudyView) -> Markdown:

@@ -27,6 +27,7 @@ from naismith.reporting.figures.effects.rows import Rows
 
 NARROW = 4.6  # inches: at the width of a phone, text of 8 points is still 9 pixels high
 _MOST_PANELS, _MOST_LEVELS, _MOST_LINES = 4, 12, 6
+_WIDE_RATIO = 100
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def draw(answers: Answers, shown: list[Panel]) -> tuple[Figure, str]:
     for k, (own, panel) in enumerate(zip(axes, shown, strict=False)):
         _panel(own, answers, panel, rows, across)
         if answers.is_survival:
-            own.set_ylim(bottom=0)
+            _scale_times(own, _table(answers, panel.predictor))
         if k % across == 0:
             single = len(answers.outcomes) == 1
             label = answers.axis(answers.outcomes[0]) if single else "chance (%)"
@@ -109,6 +110,14 @@ def overall(answers: Answers) -> tuple[Figure, str]:
     panel.set(xlabel=short("chance (%)" if answers.outcomes[0] else answers.axis(), 60))
     panel.margins(0.3)
     return figure, f"{caption}."
+
+
+def _scale_times(axes: Axes, table: pd.DataFrame) -> None:
+    if table["upper"].max() > _WIDE_RATIO * table["lower"].min() > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(lambda time, _: f"{time:,.10g}")
+    else:
+        axes.set_ylim(bottom=0)
 
 
 def _has_levels(answers: Answers, name: str) -> bool:

@@ -50,7 +50,10 @@ def told(answers: Answers, name: str, outcome: str) -> str:
         for (partner, *_), own in rows.groupby(["by_predictor", "level", "against"], sort=False)
         if partner and len(pairs) <= 3 and _leads(answers, name, str(partner))
     )
-    return " ".join(filter(None, [opening, *within, _beyond_groups(answers, name, outcome)]))
+    untold = _untold(answers, rows) if len(pairs) > 3 else ""
+    return " ".join(
+        filter(None, [opening, *within, untold, _beyond_groups(answers, name, outcome)])
+    )
 
 
 def left_out(answers: Answers) -> Iterator[Finding]:
@@ -72,6 +75,18 @@ def left_out(answers: Answers) -> Iterator[Finding]:
             )
     if texts:
         yield Finding("Effects left out", " ".join(texts))
+
+
+def _untold(answers: Answers, rows: pd.DataFrame) -> str:
+    """Interactions with too many differences to tell one by one."""
+    name, texts = rows["predictor"].iloc[0], []
+    for partner, own in rows[rows["by"] != ""].groupby("by_predictor", sort=False):
+        if _leads(answers, name, str(partner)) and len(known := own["prob_above_overall"].dropna()):
+            tail = (1 - answers.view.interval) / 2 / len(known)  # each is a test of its own
+            verb = "do not clearly depend" if known.between(tail, 1 - tail).all() else "depend"
+            label = answers.view.label(str(partner))
+            texts.append(f"Those differences are averages over {label}, and {verb} on it.")
+    return " ".join(texts)
 
 
 def _beyond_groups(answers: Answers, name: str, outcome: str) -> str:
