@@ -81,6 +81,7 @@ class Lognormal(Amount):
     title = "a lognormal response"
     equation = r"\log y_i \sim \mathrm{Normal}(\eta_i, \sigma)"
     parameters = (SIGMA,)
+    tail_work = 150
 
     @staticmethod
     @generic
@@ -160,6 +161,7 @@ class Weibull(Amount):
     equation = r"P(y_i > t) = \exp\left(-(t / e^{\eta_i})^\alpha\right)"
     parameters = (_shape(1),)
     hazard_shape = "shape"
+    tail_work = 30
 
     @staticmethod
     @generic

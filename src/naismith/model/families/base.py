@@ -48,6 +48,7 @@ class Family(ABC):
     checks: tuple[str, ...]  # the predictive checks that suit it
     if_overdispersed = ""  # advice
     row_work = 10  # what one row's likelihood costs, in multiplications
+    tail_work = 1500  # and its `log_tails`, which for most families are a continued fraction
 
     # Two functions of one row's (y, known, eta, theta), where `known` is its trials or error sd.
     # They are `@generic`, in `numerics`, so values on arrays and derivatives all come from them.

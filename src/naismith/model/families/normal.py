@@ -26,6 +26,7 @@ class Normal(Continuous):
     equation = r"y_i \sim \mathrm{Normal}(\eta_i, \sigma)"
     parameters: tuple[Hyperparameter, ...] = (SIGMA,)
     is_gaussian = True
+    tail_work = 150
     scale: Hyperparameter | None = SIGMA
     augmentation: Literal["precisions"] | None = "precisions"
 

@@ -59,7 +59,9 @@ class Observed(Wrapper):
         unknown = ("dispersion", "calibration") * self.is_truncated  # they need the variance
         self.checks = tuple(name for name in inner.checks if name not in unknown)
         super().__init__(inner, [parameter.name for parameter in inner.modelled])
-        self.row_work = inner.row_work * (1 + self.is_censored + 3 * self.is_truncated)
+        self.row_work = (
+            inner.row_work + inner.tail_work * (self.is_censored + 3 * self.is_truncated) // 3
+        )
 
     @property
     def label(self) -> str:

@@ -55,7 +55,7 @@ class Field:
     def iteration_work(self) -> float:
         """Those in one Hamiltonian iteration, at a typical number of steps."""
         model, pattern = self.model, self.pattern
-        step = len(model.x) * (4 * len(self.design.dense) + 40)
+        step = len(model.x) * (4 * len(self.design.dense) + max(40, model.family.row_work))
         step += 10 * pattern.length + 200 * pattern.size
         refactorises = any(not parameter.is_fixed for parameter in model.hyperparameters)
         return self.work * refactorises + 4 * step + 2 * model.work
