@@ -27,7 +27,7 @@ def test_bad_input_gets_one_line_and_nothing_is_sampled(project, study, line):
 
 
 def test_failures_cost_no_other_study_its_report_and_a_removed_study_leaves_it(project):
-    tied = mean(data={"values": {"y": [3] * 9 + [1, 5, 6]}}, family=None)
+    tied = mean(data={"values": {"y": [3.5] * 9 + [1, 5, 6]}}, family=None)
     (project.results / "crashing/normal/.auto.nc.partial").mkdir(parents=True)  # is in the way
     studies = {"sound": mean(title="The sound one"), "tied": tied, "typo": mean(formula="z ~ 1")}
     project.configure(studies=studies | {"crashing": mean()})

@@ -20,6 +20,8 @@ from naismith.numerics.compiled import generic
 from naismith.numerics.elementary import anywhere, where
 from naismith.numerics.special import log_between
 
+_NO_FLOOR = np.array([-np.inf])
+
 
 class Known(NamedTuple):
     """The lines of a response's table, after its values."""
@@ -186,9 +188,10 @@ class Observed(Wrapper):
 
     def quantile(self, level: Any, response: Response, eta: Array, *theta: Array) -> Array:
         if self.is_truncated:
-            start, given = np.array([-np.inf]), (self.inner.tails, response, eta, *theta)
-            ends = self._range(response)
-            below, above = (np.exp(log_mass_between(start, end, *given)) for end in ends)
+            below, above = (
+                np.exp(log_mass_between(_NO_FLOOR, end, self.inner.tails, response, eta, *theta))
+                for end in self._range(response)
+            )
             level = below + level * (above - below)
         return np.clip(self.inner.quantile(level, response, eta, *theta), *response.bounds)
 
