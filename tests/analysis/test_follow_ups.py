@@ -72,3 +72,14 @@ def test_a_column_of_numbers_and_words_is_added_as_a_factor():
     frame["y"] = 2 * (frame["children"] == "1") + rng.normal(size=90)
     (row,) = naismith.fit("y ~ x", frame).follow_ups().itertuples()
     assert (row.formula, row.status) == ("y ~ x + C(children)", "fitted")
+
+
+def test_a_table_with_an_empty_cell_and_a_gap_is_weighted():
+    cells = pd.MultiIndex.from_product([["no", "yes"], list("ab"), list("uvw")], names=list("ygh"))
+    table = cells.to_frame(index=False).assign(n=[30, 0, 25, 9, 12, 7, 10, 14, 8, 31, 28, 40])
+    table.loc[len(table)] = ["no", None, "u", 3]
+    found = naismith.fit("y ~ g + h", table).follow_ups().query("predictor == 'g'").iloc[0]
+    effects = naismith.fit("y | weights(n) ~ g + h", table).marginal_effects()
+    assert found["mean"] == pytest.approx(
+        effects.query("predictor == 'g'")["mean"].item(), abs=0.01
+    )

@@ -180,8 +180,13 @@ def _amended(table: Table, settings: ModelSettings, remedy: Remedy) -> tuple[Pre
         columns = replace(columns, cells=cells)
     # Whole-column functions see the rows that they saw in the user's model.
     frame = Formula(*recipe).on(replace(columns, kept=None))
-    design, encoder = frame.build(columns, table.labels)
-    table = replace(table, columns=columns, models=[frame])
+    kept = np.ones(len(frame.gaps), bool) if columns.kept is None else columns.kept
+    columns, labels = (
+        columns.take(kept & ~frame.has_no_cases),
+        table.labels[~frame.has_no_cases[kept]],
+    )
+    design, encoder = frame.build(columns, labels)
+    table = replace(table, columns=columns, models=[frame], labels=labels)
     model = build_model(design, settings)
     refuse_unsuited(model, settings)
     if remedy.without_row:

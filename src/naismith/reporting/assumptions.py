@@ -21,7 +21,9 @@ class Words:
 WORDS = {
     "one_case_a_row": Words("a table of frequencies", "weighted by {column}"),
     "no_censoring": Words("censoring", ""),
-    "no_deciding_row": Words("a deciding row", "without the row that decides {column}"),
+    "no_deciding_row": Words(
+        "a row that decides a result", "without the row that decides {column}"
+    ),
     "independence": Words("clustered rows", "allowing for {column}"),
     "common_slope": Words("slopes that differ by group", "{column} varying by group"),
     "no_spatial_correlation": Words("spatial correlation", "with near sites alike"),

@@ -50,7 +50,9 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
             continue
         best = min(tests, key=lambda test: test.p_value)
         if column.distinct <= _FEW_CODES:
-            sentence = f"The {column.distinct} values of {column.name} do not lie on one line."
+            sentence = (
+                f"The {column.distinct} values of {column.name} do not follow the fitted trend."
+            )
             remedy = _as_factor(examined, column)
         else:
             sentence, is_own = f"The residuals bend along {column.name}.", _terms_of(column)

@@ -95,7 +95,10 @@ def coverage(view: StudyView) -> Iterator[Finding]:
         return
     outcomes = model.table("assumptions").groupby("assumption", sort=False)["outcome"].agg(set)
     sentences = []
-    for opening, outcome in ("Looked for and not found", "holds"), ("Not checked", "not_checked"):
+    for opening, outcome in (
+        ("Looked for and not found", "holds"),
+        ("Not checked, or not relevant", "not_checked"),
+    ):
         if faults := [WORDS[str(name)].fault for name, own in outcomes.items() if own == {outcome}]:
             sentences.append(f"{opening}: {listed(faults, len(WORDS))}.")
     sentences.append("No check can show confounding or a biased sample.")
