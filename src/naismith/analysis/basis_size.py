@@ -23,7 +23,7 @@ def basis_size(model: Model, draws: Array, k: int) -> pd.DataFrame:
         {
             "term": term.name,
             "category": levels,
-            "count": np.bincount(placement.codes, minlength=len(levels)),
+            "count": model.design.response.cases_by(placement.codes, len(levels)),
             "effective_df": penalised + (period is None),  # the straight line has one
             "residual_z": [_neighbours_z(x[rows], scores[rows], bins) for rows in each],
         }

@@ -21,10 +21,11 @@ def group_lines(model: Model, draws: Array, k: int, column: int) -> pd.DataFrame
     """
     placement, count = model.design.placements[k], len(model.terms[k].structure.levels)
     codes, x = placement.codes, placement.covariates[:, column]
-    sizes = np.maximum(np.bincount(codes, minlength=count), 1)
+    response = model.design.response
+    cases, sizes = response.cases, np.maximum(response.cases_by(codes, count), 1)
 
     def means(values: Array) -> Array:
-        return np.bincount(codes, values, count) / sizes
+        return np.bincount(codes, values * cases, count) / sizes
 
     ends = pd.Series(x).groupby(codes).agg(["min", "max"]).reindex(range(count)).to_numpy().T
     centred, has_range = x - means(x)[codes], ends[1] > ends[0]

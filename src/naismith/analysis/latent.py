@@ -31,7 +31,7 @@ def latent_values(posterior: Posterior, interval: float) -> pd.DataFrame:
             tables.append(basis_size(model, draws, k))
             continue
         for j, (label, own) in enumerate(term.reported_values(values).items()):
-            count = np.bincount(model.design.placements[k].codes, minlength=own.shape[1])
+            count = model.design.response.cases_by(model.design.placements[k].codes, own.shape[1])
             parts = blocks(own.shape[1], len(own))
             ends = np.hstack([np.quantile(own[:, part], levels, axis=0) for part in parts])
             columns = (
@@ -65,7 +65,7 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
     """Quantiles of the correlation between two rows that share a level of one grouping.
 
     It is the covariance from that grouping and those that it is nested in, over the total
-    variance, on the linear predictor's scale. Under random slopes both are averaged over the rows.
+    variance, on the linear predictor's scale. Under random slopes both are case averages.
     A draw whose errors have no variance counts as 0, its limit.
     There is none if most draws are such, or if the data cannot tell the grouping from the noise.
     """
@@ -73,7 +73,7 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
     variances, shared = {}, {}
     for k, (term, _, hyper) in enumerate(model.latent(states)):
         if k in model.sparse_terms:
-            loadings = evenly(model.loadings[k], 1000)
+            loadings = model.loadings[k][model.design.response.spaced_cases(1000)]
             variances[term] = term.variance(loadings, *hyper).mean(axis=1)
             shared[term] = term.variance(loadings.mean(axis=0, keepdims=True), *hyper)[:, 0]
     groups = [t for t in shared if isinstance(t, GroupEffects) and _is_identified(model, t)]
@@ -88,8 +88,8 @@ def correlations(posterior: Posterior) -> pd.DataFrame:
 
 
 def _is_identified(model: Model, term: LatentTerm) -> bool:
-    """With one row to a level, only noise of a known size can be told from the levels' spread."""
-    if np.bincount(_codes(model, term)).max() > 1:
+    """With one case a level, only noise of a known size can be told from the levels' spread."""
+    if model.design.response.cases_by(_codes(model, term)).max() > 1:
         return True
     family = model.family
     own = zip(family.hyperparameters, model.hyperparameters, strict=False)
@@ -107,7 +107,7 @@ def _codes(model: Model, term: LatentTerm) -> Array:
 
 
 def _noise_variance(model: Model, states: Array) -> Array:
-    rows = evenly(np.arange(len(model.x)), 200)
+    rows = model.design.response.spaced_cases(200)
     return model.family.noise_variance(*model.at(states, rows)).mean(axis=1)
 
 

@@ -92,6 +92,16 @@ class Response:
         chosen = np.sort(rng.choice(int(ends[-1]), int(min(ends[-1], most)), replace=False))
         return np.searchsorted(ends, chosen, side="right")
 
+    def spaced_cases(self, most: int) -> Array:
+        """The row of every case, or of `most` that are evenly spaced."""
+        ends = self.cases.cumsum()
+        chosen = np.linspace(0, ends[-1] - 1, int(min(ends[-1], most))).astype(int)
+        return np.searchsorted(ends, chosen, side="right")
+
+    def cases_by(self, codes: Array, levels: int = 0) -> Array:
+        """How many cases each level has, given each row's level."""
+        return np.bincount(codes, self.cases, levels).astype(int)
+
     def single(self) -> Self:
         """With one case in each row."""
         return self if self.weights is None else replace(self, weights=np.ones(len(self.values)))

@@ -200,6 +200,10 @@ class Observed(Wrapper):
             return super().information(response, eta, *theta)
         return response.cases * self.inner.information(response.single(), eta, *theta)
 
+    def weight(self, response: Response, eta: Array, *theta: Array) -> Array:
+        """A censored row's is that of its recorded value."""
+        return self.inner.weight(response, eta, *theta)
+
     def simulate(
         self, rng: np.random.Generator, response: Response, eta: Array, *theta: Array
     ) -> Array:
