@@ -145,6 +145,12 @@ def test_survival_is_told_by_its_events_medians_and_ratios():
     assert f"{frame.died.sum()} events" in text
 
 
+def test_a_weibull_shape_that_varies_leaves_no_ratio_of_means():
+    frame = D.assign(y=np.random.default_rng(2).weibull(1 + IS_MALE))
+    fit = naismith.fit("y ~ sex; shape ~ sex", frame, family="weibull", target_ess=400)
+    assert "the scale of y is multiplied" in " ".join(fit.findings())
+
+
 def test_only_the_logit_gives_odds_of_a_higher_rating():
     frame = D.assign(rating=np.digitize(NOISE + IS_MALE, [-0.5, 0.5, 1.5]) + 1)
     for link in ("logit", "probit"):

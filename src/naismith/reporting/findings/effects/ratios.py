@@ -86,6 +86,8 @@ def _multiplied(answers: Answers, submodel: str) -> tuple[str, str] | None:
     # With a spread of its own on the log scale, a coefficient multiplies only the median.
     is_mean = record["ratio"] and "sigma" not in record["submodels"]
     measure = "the rate of" if record["ratio"] == "rate" else "mean" if is_mean else "median"
+    if record["hazard_shape"] in record["submodels"]:  # the mean then moves with the shape too
+        measure = "the scale of"
     if {"floor", "ceiling"} & set(record["modifiers"]):
         measure = f"without the truncation, {measure}"
     if zero_part == "hurdle":
