@@ -10,6 +10,7 @@ from scipy import special
 
 from naismith.arrays import Array, blocks, evenly, spread_levels
 from naismith.data.design import Predictors, Response
+from naismith.data.transforms import INVERSES
 from naismith.fitting.posterior import Posterior
 from naismith.model.families.continuous import Continuous
 from naismith.model.model import Model
@@ -22,13 +23,6 @@ COLUMNS = ["row", *_SUMMARIES, "new_levels"]
 _SIMULATIONS, _KRIGING_DRAWS, _KRIGING_WORK = 20_000, 1000, 1e10
 _MOST_VARIATION = 5
 _PRIMES = np.array([2, 3, 7, 11, 13, 17, 19, 23])  # whose roots scatter each predictor's noise
-_INVERSES: dict[str, Callable[[Array], Array]] = {
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": lambda values: 10**values,
-    "log1p": np.expm1,
-    "sqrt": lambda values: np.maximum(values, 0) ** 2,
-}
 
 
 def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFrame:
@@ -58,7 +52,7 @@ def predict(posterior: Posterior, new: Predictors, interval: float) -> pd.DataFr
     table.insert(COLUMNS.index("new_levels"), "new_levels", _new_levels(model, new))
     if response.has_trials:
         table["probability"] = table["mean"] / known
-    for function, inverse in _INVERSES.items():
+    for function, inverse in INVERSES.items():
         if response.name.removeprefix("np.") == f"{function}({response.columns[0]})":
             for column in ("median", "lower", "upper"):
                 with np.errstate(over="ignore"):

@@ -27,7 +27,7 @@ from naismith.reporting.markup import Markdown, image, one_line
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-BLUE, VERMILION, GREEN = COLOURS[:3]
+BLUE, VERMILION = COLOURS[:2]
 GREY, INK = "#999999", "#222222"
 LINES = ["-", "--", "-.", ":"]
 MARKERS = "osD^vP"
