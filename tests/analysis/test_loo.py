@@ -4,6 +4,7 @@ from scipy import special, stats
 from support.models import HILLS, example, grid_map, line
 
 import naismith
+from naismith.fitting.posterior import Posterior
 
 REFERENCE = {"slopes": "flat", "intercept": "flat", "sigma2": "reciprocal"}
 
@@ -51,7 +52,8 @@ def test_a_latent_value_for_each_row_against_refits(tmp_path, family, term, prio
     fit = naismith.fit(f"y ~ {term}", frame, **keys)
     found, whole = fit.loo().pointwise["elpd_loo"], fit._posterior
     for row in found.argsort()[[0, 1, 8]]:
-        rest = whole.refit(whole.model.on_rows(np.arange(16) != row), "test")
+        rest = Posterior.fit(whole.model.on_rows(np.arange(16) != row), fit._diagnosis.settings, 1)
+        assert not rest.problems
         each = whole.model.pointwise(rest.run.draws, [row])[:, 0]
         error = np.exp(each).std() / np.exp(each).mean() / len(each) ** 0.5
         assert found[row] == pytest.approx(

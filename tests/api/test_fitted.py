@@ -34,7 +34,7 @@ def test_each_caution_is_a_warning_once_at_the_callers_line():
         fit = naismith.fit("time ~ dist + climb", HILLS, family="normal", label="race")
         at_fit, sentences = [str(own.message) for own in raised], fit.findings()
     messages = [str(own.message) for own in raised]
-    assert any("heavy-tailed" in message for message in at_fit)
+    assert any("Bens of Jura" in message for message in at_fit)
     assert set(at_fit) <= set(sentences) and len(set(messages)) == len(messages)
     assert {own.filename for own in raised} == {__file__}
 
