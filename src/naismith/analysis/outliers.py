@@ -55,25 +55,26 @@ def _robust_tails(model: Model, loo_residuals: Array) -> Array:
 
     A heavy-tailed model expects far-out rows, so its own tail probabilities would flag none.
     """
-    n, p = model.x.shape
-    if n - p < 2:
-        return np.ones(n)
-    size = np.abs(loo_residuals) * np.sqrt(1 - _leverage(model.x[:, model.owned[0]]))
-    scale = np.median(size) / special.ndtri(0.75)
+    cases = model.design.response.cases
+    if (spare := cases.sum() - model.x.shape[1]) < 2:
+        return np.ones(len(cases))
+    size = np.abs(loo_residuals) * np.sqrt(1 - _leverage(model.x[:, model.owned[0]], cases))
+    scale = np.quantile(size, 0.5, weights=cases, method="inverted_cdf") / special.ndtri(0.75)
     # The variance of a standard Normal that is cut off at ±_BULK.
     kept = 1 - 2 * _BULK * np.exp(-(_BULK**2) / 2) / np.sqrt(2 * np.pi) / special.erf(
         _BULK / 2**0.5
     )
     for _ in range(3):
-        scale = np.sqrt(np.mean(size[size <= _BULK * scale] ** 2) / kept)
+        scale = np.sqrt(np.average(size**2, weights=cases * (size <= _BULK * scale)) / kept)
     # Trimming makes the scale noisier than a sample sd, which fewer degrees of freedom allow for.
-    return 2 * special.stdtr(0.45 * (n - p), -size / (scale or np.inf))
+    return 2 * special.stdtr(0.45 * spare, -size / (scale or np.inf))
 
 
-def _leverage(x: Array) -> Array:
+def _leverage(x: Array, cases: Array) -> Array:
+    """Of one case in each row."""
     if not x.shape[1]:
         return np.zeros(len(x))
-    upper = triangle(x)
+    upper = triangle(x if (cases == 1).all() else np.sqrt(cases)[:, None] * x)
     lengths = np.maximum(np.linalg.norm(upper, axis=0), 1e-300)
     whitening = np.linalg.pinv(upper / lengths, rtol=1e-12) / lengths[:, None]
     parts = [((x[rows] @ whitening) ** 2).sum(axis=1) for rows in blocks(*x.shape)]

@@ -61,6 +61,7 @@ class Observed(Wrapper):
         unknown = ("dispersion", "calibration") * self.is_truncated  # they need the variance
         self.checks = tuple(name for name in inner.checks if name not in unknown)
         super().__init__(inner, [parameter.name for parameter in inner.modelled])
+        self.heavy_tailed = inner.heavy_tailed and not (self.is_censored or self.is_truncated)
         self.row_work = (
             inner.row_work + inner.tail_work * (self.is_censored + 3 * self.is_truncated) // 3
         )
