@@ -11,6 +11,7 @@ from naismith.arrays import Array, evenly
 from naismith.model.model import Model
 
 _DRAWS, _NEWTON_STEPS, _STEP = 200, 3, 1e-4
+_SLIGHT = 0.9  # a pull that keeps this much is nearly linear
 
 
 def deflated(model: Model, draws: Array, rows: Array) -> Array:
@@ -26,7 +27,8 @@ def deflated(model: Model, draws: Array, rows: Array) -> Array:
         return model.family.mean(response, eta, *theta).sum(axis=1, keepdims=True)
 
     wanted, step = total(eta), _STEP * model.spread
-    for _ in range(_NEWTON_STEPS):  # under a curved link the pull moves the total, so restore it
+    # Under a curved link the pull moves the total, so restore it.
+    for _ in range(1 if kept > _SLIGHT else _NEWTON_STEPS):
         found = total(pulled)
         slope = np.fmax((total(pulled + step) - found) / step, 1e-300)
         pulled += np.clip((wanted - found) / slope, -model.spread, model.spread)
