@@ -102,7 +102,7 @@ class Ordinal(Categories):
             Hyperparameter(
                 f"threshold[{k}]",
                 {"thresholds": 1.0},
-                lambda spread: PriorSpec("normal", (0, 5 * spread)),
+                lambda spread: PriorSpec("normal", (0, 10 * spread)),
                 default_floor=-math.inf,
                 limits=(-math.inf, math.inf),
                 start=math.log(k / (count + 0.1 - k)) / (1 if name == "logit" else 1.7),
