@@ -308,14 +308,15 @@ class Model(Target):
         return states
 
     @cached_property
-    def location(self) -> Array:
-        """The hyperparameters' weights in what the likelihood measures η from: its thresholds."""
-        is_threshold = np.array([parameter.rank > 0 for parameter in self.hyperparameters], float)
-        return is_threshold / max(is_threshold.sum(), 1)
+    def anchors(self) -> Array:
+        """Rows by thresholds. A row's likelihood moves with the mean of its own one or two."""
+        gaps = self.design.y[:, None] - np.arange(len(self._thresholds))
+        is_own = (gaps == 0) | (gaps == 1)
+        return is_own / np.maximum(is_own.sum(axis=1, keepdims=True), 1)
 
-    def locations(self, draws: Array) -> Array:
-        """As a column."""
-        return draws[:, len(self.coefficients) : len(self.parameters)] @ self.location[:, None]
+    def locations(self, draws: Array, rows: Any = slice(None)) -> Array | float:
+        """Those means, draws by rows."""
+        return draws[:, self._thresholds] @ self.anchors[rows].T if self._thresholds else 0.0
 
     @cached_property
     def _thresholds(self) -> list[int]:

@@ -48,7 +48,7 @@ def cavities(
             codes = model.design.placements[0].codes
             mean, variance = (part[0, codes] for part in target.moments(draw))
         # Divide the row's own pseudo-observation out of its posterior.
-        natural_mean = natural_mean + precision * model.locations(draw)[0]
+        natural_mean = natural_mean + precision * np.ravel(model.locations(draw))
         left = np.maximum(1 - variance * precision, 1e-14)
         means[k], variances[k] = offset + (mean - variance * natural_mean) / left, variance / left
     return means, variances

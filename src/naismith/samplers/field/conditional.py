@@ -34,8 +34,7 @@ class System(NamedTuple):
     data_precision: Array  # laid out like a factor
     data_natural_mean: Array
     prior_natural_mean: Array
-    location: Array  # each hyperparameter's weight in what the pseudo-observations move with
-    pull: Array  # what a unit of that adds to the natural mean
+    pulls: Array  # what a unit of each threshold adds to it; they are the first hyperparameters
     positions: Array  # the prior's precision, entry by entry
     entries: Array
     parts: Array
@@ -64,8 +63,10 @@ def with_data(system: System, precision: Array, natural_mean: Array) -> System:
 
 
 @inlined
-def location_at(system: System, setting: Array) -> float:
-    return dot(system.location, setting[system.first_hyper :])
+def add_pulls(system: System, setting: Array, sign: float, out: Array) -> None:
+    for k in range(len(system.pulls)):
+        for i in range(len(out)):
+            out[i] += sign * setting[system.first_hyper + k] * system.pulls[k, i]
 
 
 @compiled
@@ -87,9 +88,7 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
         out.factor[i] = setting[0] * system.data_precision[i]
     for i in range(len(out.shift)):
         out.shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
-    location = location_at(system, setting)
-    for i in range(len(system.pull)):
-        out.shift[i] += location * system.pull[i]
+    add_pulls(system, setting, 1.0, out.shift)
     log_mass = add_prior(system, setting, out.factor, out.covariance)
     log_mass += factorise_conditional(system, out)
     return log_mass if math.isfinite(log_mass) else -np.inf

@@ -17,10 +17,10 @@ from naismith.samplers.field.conditional import (
     Conditional,
     FieldDesign,
     System,
+    add_pulls,
     colour,
     condition,
     dot,
-    location_at,
     project,
     with_data,
     workspace,
@@ -73,10 +73,12 @@ def _odd_coefficient(priors: OddPriors, j: int, x: Array) -> float:
 def log_correction(
     log_likelihood: Any, system: System, rest: Correction, setting: Array, x: Array, eta: Array
 ) -> float:
-    pseudo, location = 0.0, location_at(system, setting)
+    pseudo = 0.0
     for i in range(len(eta)):
         change = eta[i] - rest.offsets[i]
-        pseudo += change * (rest.natural_mean[i] + rest.precision[i] * (location - 0.5 * change))
+        pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
+    for k in range(len(system.pulls)):
+        pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
     found = log_likelihood(rest.data, eta, setting[system.first_hyper :]) - setting[0] * pseudo
     found += odd_log_ratio(rest.priors, x)
     return found if math.isfinite(found) else -np.inf
@@ -109,10 +111,9 @@ def fill_force(
     """The log correction's gradient: `slopes` in the linear predictors, and `force` in ξ."""
     z, priors, n = rest.design, rest.priors, rest.data.shape[1]
     gradient(rest.data, eta, setting[system.first_hyper :], slopes)
-    unit, location = setting[0], location_at(system, setting)
+    unit = setting[0]
     for i in range(len(eta)):
-        change = eta[i] - rest.offsets[i] - location
-        slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * change)
+        slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * (eta[i] - rest.offsets[i]))
     force.fill(0.0)
     for a in range(len(z.owners)):
         start = np.uint64(z.owners[a] * n)
@@ -120,6 +121,7 @@ def fill_force(
             force[z.variables[a, i]] += z.loadings[a, i] * slopes[start + i]
     for j in range(len(z.dense)):
         force[len(x) - len(z.dense) + j] = dot(z.dense[j], slopes[z.dense_owners[j] * n :])
+    add_pulls(system, setting, -1.0, force)
     for j in range(len(priors.table)):
         w, count = _odd_coefficient(priors, j, x), priors.loadings.shape[1]
         if priors.table[j, densities.POWER] == densities.LOGARITHM:

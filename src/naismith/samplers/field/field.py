@@ -21,7 +21,7 @@ class PseudoObservations:
     """Each linear predictor η of each row counts as exp(c (natural_mean η - precision η² / 2)).
 
     Both are predictors by rows. η is measured from the field's `offsets` plus the model's
-    `location`, and c is 1/σ², or 1 without a σ.
+    `locations`, and c is 1/σ², or 1 without a σ.
     """
 
     precision: Array
@@ -65,12 +65,11 @@ class Field:
         values, mean = np.empty(self.pattern.length), np.empty(self.pattern.size)
         arrays = map(np.ascontiguousarray, (pseudo.precision, pseudo.natural_mean))
         assemble(self.design, self.positions, *arrays, values, mean)
-        system = self._prior._replace(data_precision=values, data_natural_mean=mean)
-        if not len(system.location):
-            return system
-        precision, pull = np.ascontiguousarray(pseudo.precision), np.empty(len(mean))
-        assemble(self.design, self.positions, precision, precision, values, pull)
-        return system._replace(pull=pull)
+        precision, anchors = np.ascontiguousarray(pseudo.precision), self.model.anchors
+        pulls = np.empty((anchors.shape[1], len(mean)))
+        for anchor, pull in zip(anchors.T, pulls, strict=True):
+            assemble(self.design, self.positions, precision, precision * anchor, values, pull)
+        return self._prior._replace(data_precision=values, data_natural_mean=mean, pulls=pulls)
 
     def settings(self, hyper: Array) -> tuple[Array, Array]:
         """Each row of hyperparameters as a setting, and the constant that its log mass lacks."""
@@ -177,8 +176,7 @@ class Field:
             data_precision=np.empty(0),
             data_natural_mean=np.empty(0),
             prior_natural_mean=mean,
-            location=np.trim_zeros(model.location, "b"),
-            pull=np.empty(0),
+            pulls=np.empty((0, pattern.size)),
             positions=np.concatenate(positions).astype(np.uint32),
             entries=np.concatenate(entries),
             parts=np.repeat(np.arange(len(entries), dtype=np.uint32) + 1, [*map(len, entries)]),

@@ -43,7 +43,7 @@ def from_draws(model: Model, draws: Array, offsets: Array) -> PseudoObservations
         predictors, response = model.predictors(draws, rows), model.design.response.take(rows)
         found = _derivatives(model, response, *model.natural(draws, predictors))
         slopes, typical = found[0] / unit, (found[1] / unit).mean(axis=0)
-        predictors = predictors - model.locations(draws)
+        predictors = predictors - model.locations(draws, rows)
         centre, slope = predictors.mean(axis=1), slopes.mean(axis=0)
         spread = predictors.swapaxes(0, 1) - centre
         squares = (spread**2).sum(axis=0)
