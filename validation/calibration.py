@@ -77,7 +77,7 @@ RESPONSES = {
 }
 PROJECTS = {
     "families": (FAMILIES, 1000),
-    "responses": (RESPONSES, 200),
+    "responses": (RESPONSES, 100),
     "latent": (LATENT, 200),
     "terms": (TERMS, 200),
 }
