@@ -15,14 +15,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from support.laws import law_of, left_side
+from support.laws import WITHOUT_TAILS, law_of, left_side
 
 import naismith
 from naismith.config.families import FAMILIES
 
 TERMS = ["", "", "(1 | g)", "(1 | g) + (1 | h)", "(x | g)", "s(z)", "ar1(t)", "gp(t)"]
 MODIFIERS = ["", "", "weights(w)", "cens(c)", "trunc(ub = top)", "submodel"]
-WITHOUT_TAILS = "bernoulli", "beta_binomial", "ordinal", "categorical"
 SUBMODELS = {
     "zero": ("inflated", "hurdle"),
     "dispersion": ("negative",),

@@ -9,7 +9,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
-from support.laws import law_of, left_side
+from support.laws import WITHOUT_TAILS, law_of, left_side
 from support.models import grid_map
 
 import naismith
@@ -18,7 +18,6 @@ from naismith.config.families import FAMILIES
 TERMS = ["(1 | g)", "(1 + x | g)", "s(z, k = 5)", "ar1(t)", "gp(t)", "car(area)"]
 MODIFIERS = ["weights(w)", "cens(c)", "trunc(ub = top)"]
 PAIRS = list(itertools.product(FAMILIES, [*MODIFIERS, *TERMS]))
-WITHOUT_TAILS = "beta_binomial", "bernoulli", "ordinal", "categorical"
 ROWS, SAMPLED = 108, 5
 
 

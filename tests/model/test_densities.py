@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
-from support.laws import law_of, left_side, theta_of
+from support.laws import WITHOUT_TAILS, law_of, left_side, theta_of
 from support.models import build
 
 from naismith.config.families import FAMILIES
@@ -16,7 +16,6 @@ from naismith.config.families import FAMILIES
 X = np.array([-1, -0.6, 0.1, 0.5, 1, 1.3])
 LINKED = [(f, link) for f in ("binomial", "ordinal", "beta") for link in ("probit", "cloglog")]
 CASES = [(family, None) for family in FAMILIES] + LINKED
-WITHOUT_TAILS = "bernoulli", "beta_binomial", "ordinal", "categorical"
 PARAMETERS = st.floats(-1.5, 1.5), st.floats(0.2, 2.5), st.floats(0.01, 0.95)
 
 

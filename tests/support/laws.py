@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special, stats
 
 TRIALS = 12
+WITHOUT_TAILS = "bernoulli", "beta_binomial", "ordinal", "categorical"
 LINKS = {"logit": stats.logistic, "probit": stats.norm, "cloglog": stats.gumbel_l}
 
 
