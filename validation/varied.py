@@ -6,7 +6,7 @@ The data come from SciPy's distributions. A fit is wrong if the true slope lies 
 posterior sds from its mean. The wait covers the fit and all its findings.
 """
 
-import signal
+import multiprocessing
 import sys
 import time
 import traceback
@@ -67,34 +67,38 @@ def problem(number: int) -> Problem:
     return Problem(family, f"{left} ~ x{f' + {term}' * bool(term)}{more}", rows, slope / unit)
 
 
-def outcome(case: Problem, seed: int) -> tuple[str, str]:
-    signal.alarm(PATIENCE)
+def outcome(number: int) -> tuple[str, str, float]:
+    """The verdict, its detail, and the CPU seconds that it took."""
+    case, start = problem(number), time.process_time()
     try:
-        fit = naismith.fit(case.formula, case.rows, family=case.family, seed=seed)
+        fit = naismith.fit(case.formula, case.rows, family=case.family, seed=number)
         fit.findings()
         slope = fit.summary().loc["1.x" if case.family == "categorical" else "x"]
-    except (naismith.ConvergenceError, naismith.InputError, TimeoutError) as error:
-        return "unfinished", str(error)
+        z = (slope["mean"] - case.slope) / slope["sd"]
+        verdict, detail = "right" if abs(z) < Z_LIMIT else "wrong", f"z = {z:.1f}"
+    except (naismith.ConvergenceError, naismith.InputError) as error:
+        verdict, detail = "unfinished", str(error)
     except Exception:
-        return "wrong", traceback.format_exc()
-    finally:
-        signal.alarm(0)
-    z = (slope["mean"] - case.slope) / slope["sd"]
-    return "right" if abs(z) < Z_LIMIT else "wrong", f"z = {z:.1f}"
+        verdict, detail = "wrong", traceback.format_exc()
+    return verdict, detail, time.process_time() - start
 
 
-def _give_up(*_: object) -> None:
-    raise TimeoutError(f"over {PATIENCE} s")
+def patiently(number: int) -> tuple[str, str, float]:
+    """In a process of its own, which can be stopped even inside compiled code."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            return pool.apply_async(outcome, [number]).get(PATIENCE)
+        except multiprocessing.TimeoutError:
+            return "unfinished", f"stopped after {PATIENCE} s", PATIENCE
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", naismith.Caution)
-    signal.signal(signal.SIGALRM, _give_up)
+    naismith.fit("y ~ x", problem(0).rows).findings()  # loads the libraries once
     found = []
     for number in range(*map(int, sys.argv[1:] or [200])):
-        case, start = problem(number), time.process_time()
-        verdict, detail = outcome(case, number)
-        found.append((verdict, seconds := time.process_time() - start))
+        case, (verdict, detail, seconds) = problem(number), patiently(number)
+        found.append((verdict, seconds))
         described = f"{number} {case.family} {case.formula} ({len(case.rows)} rows)"
         print(described, f"{seconds:.1f} CPU s", verdict, detail, flush=True)
     verdicts, waits = map(pd.Series, zip(*found, strict=True))
