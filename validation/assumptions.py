@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 import naismith
 
 ROWS, GROUPS = 200, 40
-CLEAN_SETS, DEPARTURES = 50, 30
+CLEAN_SETS, DEPARTURES = 50, 100
 HALF_AGAIN = 1.5**2  # the variance of an estimate whose interval is half as wide again
 
 type Rng = np.random.Generator

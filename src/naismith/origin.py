@@ -55,7 +55,7 @@ def _changed_settings(project: Path, origin: Mapping[str, Any]) -> Iterator[str]
     except InputError as error:
         yield f"the config has changed ({error})"
         return
-    for key in ("seed", "interval"):
+    for key in ("seed", "interval", "follow_up"):
         if getattr(now, key) != getattr(then, key):
             yield f"the {key} has changed"
     wording = set(Wording.model_fields)

@@ -83,3 +83,14 @@ def test_a_table_with_an_empty_cell_and_a_gap_is_weighted():
     assert found["mean"] == pytest.approx(
         effects.query("predictor == 'g'")["mean"].item(), abs=0.01
     )
+
+
+def test_a_number_with_two_values_is_compared_from_one_to_the_other():
+    rng, group = np.random.default_rng(0), np.arange(600) % 30
+    frame = pd.DataFrame({"id": group, "dose": 5 * (group % 2), "years": 2.0})
+    frame["y"] = rng.poisson(2 * np.exp(0.3 * frame["dose"] + 0.5 * rng.normal(size=30)[group]))
+    fit = naismith.fit("y ~ dose + offset(log(years))", frame, family="poisson")
+    means = frame.groupby("dose")["y"].mean()
+    before = fit.follow_ups()["mean_before"].iloc[0]
+    assert before == pytest.approx((means[5] - means[0]) / 5, rel=0.01)
+    assert any("the difference for dose, 5 vs 0, is" in line for line in fit.findings())

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support.designs import Prepared, holding
 from support.models import build
@@ -84,3 +85,11 @@ def test_fit_takes_the_data_keys(tmp_path):
     fit = naismith.fit("y ~ v + a", tmp_path / "a.csv", levels={"a": ["é", "v"]}, **keys)
     assert len(fit.dropped_rows) == 20
     assert "a[T.v]" in fit.summary().index
+
+
+def test_bands_of_a_number_are_levels_but_a_stray_range_among_numbers_is_not():
+    bands, y = ["<25", "25-29", "30-35", ">35"] * 5, np.arange(20.0) - 9.5
+    summary = naismith.fit("y ~ age", pd.DataFrame({"y": y, "age": bands})).summary()
+    assert sum(summary.index.str.startswith("age")) == 3
+    with pytest.raises(InputError, match="'25-29' is not a plain number"):
+        naismith.fit("y ~ age", pd.DataFrame({"y": y, "age": ["25-29", *map(str, range(19))]}))

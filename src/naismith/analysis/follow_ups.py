@@ -14,6 +14,7 @@ from naismith.analysis.assumptions.base import Remedy
 from naismith.analysis.comparison import comparable
 from naismith.analysis.diagnosis import Diagnosis
 from naismith.analysis.effects import Effects
+from naismith.analysis.effects.measure import Measure
 from naismith.analysis.loo import loo, standard_error
 from naismith.arrays import Array
 from naismith.config.model import ModelSettings
@@ -45,6 +46,7 @@ _SAMPLING = {"target_ess": 1000, "max_draws": 12_000, "draws": None, "warmup": N
 _DEAR_ESS = 400
 _MOST_REFITS = 3  # to repair a follow-up's leave-one-out
 _NOTABLE_CHANGE = 0.2  # of an effect's size
+_LEAST_MOVE = 0.1  # of an interval's width; an end that only drifts across zero changes nothing
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,39 @@ class Baseline:
         return self.diagnosis.posterior.model.design.response.is_survival
 
     @cached_property
+    def exposure(self) -> float:
+        """The mean one, which effects are for. Curves are for one unit."""
+        own = self.diagnosis
+        measure = Measure.of(
+            own.posterior.model, own.prepared, own.settings.recipe, self.is_survival
+        )
+        return measure.exposure
+
+    @cached_property
     def estimates(self) -> pd.DataFrame:
         names = "marginal_effects", "marginal_means"
         names = ("median_survival_effects", "median_survival") if self.is_survival else names
-        return _overall(*map(self.table, names))
+        effects, means = map(self.table, names)
+        return _overall(effects, means, self.table("effects"), self.exposure)
 
 
-def _overall(effects: pd.DataFrame, means: pd.DataFrame) -> pd.DataFrame:
-    """The overall effects or, in a model with no predictors, its mean."""
+def _overall(
+    effects: pd.DataFrame, means: pd.DataFrame, curves: pd.DataFrame, exposure: float
+) -> pd.DataFrame:
+    """The overall effects or, in a model with no predictors, its mean.
+
+    The slope of a number with two values is that from one to the other, as on the first page.
+    """
     rows = effects if len(effects) else means.assign(against="")
-    return rows[rows["by"] == ""]
+    rows = rows[rows["by"] == ""].copy()
+    for (name, outcome), line in curves[curves["by_predictor"] == ""].groupby(
+        ["column", "outcome"]
+    ):
+        own = (rows["predictor"] == name) & (rows["outcome"] == outcome) & (rows["level"] == "")
+        if len(line) == 2 and own.any():
+            change = line[["change", "change_lower", "change_upper"]].to_numpy()[1]
+            rows.loc[own, _ESTIMATE] = change * exposure / np.ptp(line["value"])
+    return rows
 
 
 def follow_ups(baseline: Baseline) -> pd.DataFrame:
@@ -145,7 +170,9 @@ def _follow_up(
         fit |= {"elpd_diff": gains @ cases, "diff_se": standard_error(gains, cases)}
     general = _in_general(posterior, baseline)
     found = Effects(general, prepared, settings.recipe, own.interval, True, baseline.is_survival)
-    compared = compare_effects(baseline.estimates, _overall(found.effects, found.means))
+    compared = compare_effects(
+        baseline.estimates, _overall(found.effects, found.means, found.curves, baseline.exposure)
+    )
     yield from (fit | row for row in compared or [{}])
 
 
@@ -208,7 +235,9 @@ def compare_effects(before: pd.DataFrame, after: pd.DataFrame) -> list[dict[str,
         if old := known.get(tuple(new[key] for key in _KEYS)):
             is_outside = not old["lower"] <= new["mean"] <= old["upper"]
             is_far = abs(new["mean"] - old["mean"]) > _NOTABLE_CHANGE * abs(old["mean"])
-            changes = _direction(new) != _direction(old) or (is_outside and is_far)
+            move = max(abs(new[end] - old[end]) for end in ("lower", "upper"))
+            has_moved = move > _LEAST_MOVE * (old["upper"] - old["lower"])
+            changes = (_direction(new) != _direction(old) and has_moved) or (is_outside and is_far)
         elif slope:
             changes = _direction(new) not in (0, _direction(slope))
         else:

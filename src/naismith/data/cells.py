@@ -20,6 +20,7 @@ _SPREADSHEET_ERRORS = {
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!")
 }
 _LOOKS_NUMERIC = "[-+(<>~$€£¥ ]*[0-9.,'’ \u00a0\u202f]*[0-9][0-9.,]*(e[-+]?[0-9]+)?[ %)$€£]*"
+_BAND, _MOST_BANDS = r"[\d.,]+ ?(-|–|to) ?[\d.,]+", 30  # such as 25-29, among <25 and >35
 _MAY_GROUP_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 
 
@@ -148,6 +149,9 @@ def _typed(text: pd.Series, lowered: pd.Series, spelling: Spelling) -> Numbers |
     if (readable | text.str.fullmatch(_LOOKS_NUMERIC)).mean() < 0.5:
         return None
     stray = text[~readable]
+    is_banded = text[readable].nunique() <= stray.nunique() <= _MOST_BANDS
+    if is_banded and stray.str.fullmatch(_BAND).any():
+        return None
     advice = ", set `decimal` if the mark is a decimal comma" if "," in stray.iloc[0] else ""
     raise InputError(
         f"column {text.name!r} holds numbers, but {stray.iloc[0]!r} is not a plain number "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from naismith.reporting.answers import Answers, is_clear
@@ -68,10 +69,15 @@ class FollowUp:
         answers, rows = self.answers, self.rows[self.rows["status"] == "fitted"]
         rows = rows[rows["outcome"].isin(answers.outcomes) & rows["mean"].notna()].copy()
         scale = (100 if answers.is_chance else 1) / answers.model.record["marginal"]["exposure"]
-        steps = [
-            answers.step(predictor)[0] if predictor and not level else 1
-            for predictor, level in zip(rows["predictor"], rows["level"], strict=True)
-        ]
+        steps = pd.Series(1.0, rows.index)
+        for k, name in rows.loc[
+            (rows["predictor"] != "") & (rows["level"] == ""), "predictor"
+        ].items():
+            if answers.predictors[name]["is_binary"]:
+                rows.loc[k, ["against", "level"]] = answers.levels(name)
+                steps[k] = np.ptp(answers.curves.loc[answers.curves["column"] == name, "value"])
+            else:
+                steps[k] = answers.step(name)[0]
         columns = [*_ESTIMATE, *(f"{key}_before" for key in _ESTIMATE)]
         rows[columns] = rows[columns].astype(float).mul(steps, axis=0) * scale
         return rows

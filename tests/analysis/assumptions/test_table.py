@@ -50,6 +50,40 @@ def test_a_fault_is_found_alone_and_its_remedy_clears_it(y, formula, assumption,
     assert not failures(amended, frame)
 
 
+@pytest.mark.parametrize(
+    ("y", "other"),
+    [
+        ("2 * drift", "no_serial_correlation"),
+        ("3 * sin(7 * east) * sin(7 * north) + e", "no_spatial_correlation"),
+        ("2 * u + e", "independence"),
+    ],
+)
+def test_a_bend_is_not_hidden_by_another_fault(y, other):
+    found = {name for name, _ in failures("y ~ x", with_response(f"x**2 + {y}"))}
+    assert found >= {"linearity", other}
+
+
+@pytest.mark.parametrize("x", [np.arange(30) / 3, np.repeat(2.0 ** np.arange(10) / 50, 3)])
+def test_a_sharp_curve_in_a_sorted_file_is_no_series(x):
+    y = np.exp(-x) - 2 + 0.002 * np.random.default_rng(0).normal(size=len(x))
+    found = {name for name, _ in failures("y ~ x", pd.DataFrame({"x": x, "y": y}))}
+    assert "linearity" in found and "no_serial_correlation" not in found
+
+
+def test_a_random_walk_is_a_series_and_seldom_a_curve():
+    walks = np.random.default_rng(0).normal(size=(10, N)).cumsum(axis=1) - 100
+    found = [failures("y ~ x", pd.DataFrame({"x": np.arange(N), "y": y})) for y in walks]
+    assert all(("no_serial_correlation", "x") in own for own in found)
+    assert sum(("linearity", "x") in own for own in found) <= 1
+
+
+def test_replicates_listed_together_are_no_series():
+    rng, cell = np.random.default_rng(0), np.arange(120) // 3
+    frame = pd.DataFrame({"worker": cell % 10, "machine": [f"m{k}" for k in cell // 10]})
+    frame["y"] = rng.normal(size=40)[cell] + 0.3 * rng.normal(size=120)
+    assert ("no_serial_correlation", "") not in failures("y ~ machine", frame)
+
+
 def test_near_sites_are_found_alike():
     found = failures("y ~ x", with_response("x + 2 * sin(7 * east) * sin(7 * north) + e"))
     assert found == {("no_spatial_correlation", "east"): "use y ~ x + gp(east, north)"}

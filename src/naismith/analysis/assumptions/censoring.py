@@ -65,10 +65,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
         return
     for end, sign in (("least", 1), ("greatest", -1)):
         count, p_value = pile_at(sign * y.values)
-        is_zero = (sign * y.values).min() == 0
-        if is_zero and (
-            examined.model.family.zero_part or y.is_whole
-        ):  # counts heap there by nature
+        is_amount = sign > 0 and examined.is_plain_measurement
+        if (sign * y.values).min() == 0 and (is_amount or y.is_whole):  # zeros have their own check
             continue
         yield Trial(
             y.name,

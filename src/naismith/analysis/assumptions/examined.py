@@ -17,7 +17,7 @@ from naismith.config.model import ModelSettings
 from naismith.data.encoder import Encoder
 from naismith.data.formula.amend import Draft
 from naismith.data.formula.model import ModelFrame
-from naismith.data.formula.tree import Name, names_in
+from naismith.data.formula.tree import Call, Name, names_in, walk
 from naismith.data.structures import Groups
 from naismith.data.table import Table
 from naismith.data.unused import Candidate, unused_columns
@@ -138,6 +138,11 @@ class Examined:
         found = [self.used[name] for name in names if name in self.used]
         return [own for own in found if own.distinct > 1 and not own.has_gaps][:MOST_PREDICTORS]
 
+    def passed_to(self, *functions: str) -> list[str]:
+        """The columns that the response's formula gives to any of these."""
+        calls = [node for node in walk(*self.draft.terms) if isinstance(node, Call)]
+        return names_in(*(call for call in calls if call.name in functions))
+
     def has_term(self, *kinds: type) -> bool:
         return any(isinstance(structure, kinds) for structure in self.model.design.structures)
 
@@ -153,6 +158,20 @@ class Examined:
 
     @cached_property
     def residuals(self) -> Residuals:
+        curves = [curve for _, curve in self.bends]
+        return replace(self._straight, bends=np.hstack([self._straight.bends, *curves]))
+
+    @cached_property
+    def bends(self) -> list[tuple[Candidate, Array]]:
+        """Each predictor along which the residuals clearly bend, with the columns of a curve."""
+        numbers = [own for own in self.predictors if own.is_numeric and own.distinct > 2]
+        curves = [(own, spline(own.values, 5)) for own in numbers]
+        return [
+            own for own in curves if added_columns(self._straight, own[1]).p_value < _CLEAR_BEND
+        ]
+
+    @cached_property
+    def _straight(self) -> Residuals:
         model, rows = self.model, self.rows
         is_binary = model.family.is_discrete and self._is_binary
         kind = binary_residuals if is_binary else quantile_residuals
@@ -164,7 +183,7 @@ class Examined:
             if isinstance(term.structure, Groups) and not model.term_owners[k]:
                 codes = model.design.placements[k].codes[rows]
                 found = found.with_groups(codes, effects[0, :: term.width])
-        return replace(found, bends=np.hstack([found.bends, *self._bends(found)]))
+        return found
 
     @property
     def _is_binary(self) -> bool:
@@ -185,8 +204,3 @@ class Examined:
         weights = np.nan_to_num(np.broadcast_to(weights, eta.shape)[0])
         typical = np.median(weights)
         return np.clip(weights / typical, 0.01, 100) if typical > 0 else np.ones(len(weights))
-
-    def _bends(self, residuals: Residuals) -> list[Array]:
-        numbers = [own.values for own in self.predictors if own.is_numeric and own.distinct > 2]
-        curves = [spline(values, 5) for values in numbers]
-        return [own for own in curves if added_columns(residuals, own).p_value < _CLEAR_BEND]

@@ -71,13 +71,15 @@ def added_levels(residuals: Residuals, levels: sparse.csr_array) -> FTest:
     return FTest(explained, count, float(scores @ scores) - explained, residuals.freedom - count)
 
 
-def neighbours(residuals: Residuals, first: Array, second: Array) -> tuple[float, float]:
+def neighbours(
+    residuals: Residuals, first: Array, second: Array, weights: Array | float = 1.0
+) -> tuple[float, float]:
     """The correlation within these pairs of rows, less its bias, and the chance of one so high.
 
     This is Moran's I, with its exact moments for regression residuals (Cliff and Ord 1972).
     """
     n, freedom, basis, scores = len(residuals), residuals.freedom, residuals.basis, residuals.scores
-    links = sparse.csr_array((np.full(len(first), 0.5), (first, second)), shape=(n, n))
+    links = sparse.csr_array((weights * np.full(len(first), 0.5), (first, second)), shape=(n, n))
     links = links + links.T
     linked = links @ basis
     inner = basis.T @ linked
@@ -90,7 +92,7 @@ def neighbours(residuals: Residuals, first: Array, second: Array) -> tuple[float
     skew = max(8 * (links @ links).multiply(links).sum() / max(2 * squares, 1e-12) ** 1.5, 1e-3)
     shape = 4 / skew**2
     p_value = special.gammaincc(shape, max(0, shape + z * np.sqrt(shape)))
-    return float(np.clip(excess * n / len(first), -0.99, 0.99)), float(p_value)
+    return float(np.clip(excess * n / links.sum(), -0.99, 0.99)), float(p_value)
 
 
 def spline(values: Array, freedom: int) -> Array:

@@ -27,7 +27,7 @@ from naismith.data.unused import Candidate
 FEW_LEVELS = 4  # too few to estimate an sd between them
 _IDENTIFIER = (
     r"(\w*[^aeiou])?id|subj\w*|patient|participant|person|cluster|site|cent(re|er)|school|class"
-    r"|block|batch|plot|pair|family|litter|herd|firm|group|year|code"
+    r"|block|batch|plot|pair|family|litter|herd|animal|worker|rater|firm|group|year|code"
 )
 _LEAST_REPEATS = 0.2  # of the rows, the share whose level has come before
 _MOST_GAPS, _CLEAR_TREND = 0.2, 0.001
@@ -55,8 +55,9 @@ def _is_measurement_like(column: Candidate) -> bool:
     """Whole numbers name groups if they are called so, or if each one's rows come together."""
     if column.kind != "number" or column.distinct <= FEW_LEVELS or column.is_called(_IDENTIFIER):
         return False
-    repeats = len(column.codes) - column.distinct
-    return bool(np.sum(np.diff(column.codes) == 0) < 0.75 * repeats)
+    n = len(column.codes)
+    by_chance, most = np.sum(np.bincount(column.codes) ** 2) / n - 1, n - column.distinct
+    return bool(np.sum(np.diff(column.codes) == 0) - by_chance < 0.75 * (most - by_chance))
 
 
 def _restates(column: Candidate, y: Array) -> bool:
@@ -95,7 +96,7 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
             test.p_value,
             _sentence(column, correlation),
             _remedy(examined, column),
-            partial(_allowing, examined, everything, column),
+            partial(_allowing, everything, column),
         )
 
 
@@ -136,10 +137,10 @@ def _remedy(examined: Examined, column: Candidate) -> Remedy:
     return Remedy(str(examined.draft.plus(name if is_factor else Call("C", (name,)))))
 
 
-def _allowing(examined: Examined, everything: Residuals, column: Candidate) -> Residuals:
-    own, rng = everything.where_varying(column.values), examined.rng(column.name)
+def _allowing(everything: Residuals, column: Candidate) -> Residuals:
+    own = everything.where_varying(column.values)
     codes = column.codes[own.rows]
-    rest = own.without(codes, own.weights, rng)
+    rest = own.without(codes, own.weights)
     if own is not everything:
         levels = tuple((c, rest if found is own else found) for c, found in everything.levels)
         return replace(everything, levels=levels)

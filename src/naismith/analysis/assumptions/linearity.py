@@ -14,7 +14,7 @@ from naismith.analysis.assumptions.residuals import Residuals
 from naismith.arrays import Array
 from naismith.data.formula.amend import is_only_of
 from naismith.data.formula.factors import LEVEL_FUNCTIONS
-from naismith.data.formula.tree import Call, Name, Node, names_in, walk
+from naismith.data.formula.tree import Call, Name, Node
 from naismith.data.unused import Candidate
 
 _FEW_CODES = 7
@@ -30,9 +30,7 @@ _SHARE = 0.005  # of the residuals' variance, the least that matters
 
 
 def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
-    calls = [node for node in walk(*examined.draft.terms) if isinstance(node, Call)]
-    free = names_in(*(call for call in calls if call.name in (*_SPLINES, *LEVEL_FUNCTIONS)))
-    straight = replace(everything, bends=everything.bends[:, :0])
+    free = examined.passed_to(*_SPLINES, *LEVEL_FUNCTIONS)
     for column in examined.predictors:
         if not column.is_numeric or column.distinct < 3 or column.name in free:
             continue
@@ -41,7 +39,7 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
             yield Trial(column.name, True, None, sentence, _as_factor(examined, column))
             continue
         residuals = everything.where_varying(column.values)
-        residuals = straight if residuals is everything else residuals
+        residuals = everything.straight if residuals is everything else residuals
         axis, values = _axis(examined, column)
         freedoms = [column.distinct - 1] if column.distinct <= _FEW_CODES else _FREEDOMS
         curves = [spline(values[residuals.rows], freedom) for freedom in freedoms]

@@ -3,6 +3,7 @@
 Dunn and Smyth (1996). A count's lump of probability is spread out at random.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -68,6 +69,7 @@ class Residuals:
     # For each grouping, a level for each of these rows, and the levels' own residuals.
     levels: tuple[tuple[Array, "Residuals"], ...] = ()
     is_binary: bool = False  # then the errors can have no wrong shape
+    with_bends: Array | None = None  # the values for `straight`, once a filter has parted the two
 
     def __len__(self) -> int:
         return len(self.values)
@@ -82,8 +84,23 @@ class Residuals:
         """Normal scores of their ranks, so that a wrong shape of error deceives no test."""
         if self.is_binary:
             return self.projected(self.values)
-        ranks = stats.rankdata(self.projected(self.values).round(9))
+        ranks = stats.rankdata(self.unexplained.round(9))
         return self.projected(special.ndtri((ranks - 0.375) / (len(ranks) + 0.25)))
+
+    @cached_property
+    def straight(self) -> Self:
+        """With no bend allowed for."""
+        values = self.values if self.with_bends is None else self.with_bends
+        return replace(self, values=values, bends=self.bends[:, :0], with_bends=None)
+
+    def filtered(self, whiten: Callable[["Residuals"], Array]) -> Self:
+        """With some dependence taken out, as generalised least squares would. A bend survives."""
+        return replace(self, values=whiten(self), with_bends=whiten(self.straight))
+
+    @property
+    def unexplained(self) -> Array:
+        """The values, less all that the model has fitted."""
+        return self.projected(self.values)
 
     @property
     def freedom(self) -> int:
@@ -105,7 +122,8 @@ class Residuals:
     def take(self, keep: Array) -> Self:
         taken = {name: getattr(self, name)[keep] for name in ("values", "weights", "x", "rows")}
         levels = tuple((codes[keep], own) for codes, own in self.levels)
-        return replace(self, **taken, bends=self.bends[keep], levels=levels)
+        with_bends = self.straight.values[keep]
+        return replace(self, **taken, bends=self.bends[keep], levels=levels, with_bends=with_bends)
 
     def with_groups(self, codes: Array, effects: Array) -> Self:
         """`effects` holds one number for each code. The coarsest grouping is kept first."""
@@ -116,13 +134,19 @@ class Residuals:
         own = Residuals(effects[present], ones, x, self.rows[firsts], x[:, :0])
         return replace(self, levels=tuple(sorted([*self.levels, (codes, own)], key=_size)))
 
-    def without(self, codes: Array, loadings: Array, rng: np.random.Generator) -> Self:
-        """With fresh noise in place of each level's own coefficient of `loadings`."""
-        lengths = np.sqrt(np.fmax(np.bincount(codes, loadings**2), 1e-300))
-        unit = loadings / lengths[codes]
-        rest = self.values - unit * np.bincount(codes, unit * self.values)[codes]
-        sd = np.sqrt(rest @ rest / max(1, len(rest) - len(np.unique(codes))))
-        return replace(self, values=rest / (sd or 1) + unit * rng.normal(size=len(lengths))[codes])
+    def without(self, codes: Array, loadings: Array) -> Self:
+        """With each level's own coefficient of `loadings` shrunk to the size of noise."""
+        squares = np.bincount(codes, loadings**2)
+        unit, count = loadings / np.sqrt(np.fmax(squares, 1e-300))[codes], np.count_nonzero(squares)
+
+        def shrunk(own: Residuals) -> Array:
+            sums = np.bincount(codes, unit * own.unexplained)
+            rest = own.unexplained - unit * sums[codes]
+            noise = rest @ rest / np.fmax(1, len(rest) - count) or 1
+            between = np.fmax(0, sums @ sums - count * noise) / squares.sum()
+            return rest / np.sqrt(noise) + unit * (sums / np.sqrt(noise + between * squares))[codes]
+
+        return self.filtered(shrunk)
 
 
 def _size(level: tuple[Array, Residuals]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
 from naismith.analysis.assumptions.examined import Examined
-from naismith.analysis.assumptions.hypotheses import LEAST_FREEDOM, neighbours
+from naismith.analysis.assumptions.hypotheses import LEAST_FREEDOM, neighbours, spline
 from naismith.analysis.assumptions.residuals import Residuals
 from naismith.arrays import Array
 from naismith.data.formula.tree import Call, Literal, Name, Node, Operation
@@ -17,6 +17,8 @@ from naismith.data.unused import Candidate
 
 _TIME = r"t|(time|year|yr|day|week|month|quarter|hour|minute|period|wave|visit|session)s?|date|age"
 _LEAST_PAIRS, _LEAST_LENGTH = 10, 3  # of all the series, and of a typical one
+_SORTED = 0.8  # the share of steps that go one way; the rest start a new run
+_NEXT_TO_NOTHING = 0.03  # of the variance; a curve through a random walk seldom leaves so little
 _CORRELATION = 0.15  # the least that matters: it changes an interval by a sixth
 
 
@@ -35,6 +37,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     if has_remedy or examined.is_weighted or residuals.freedom < 2 * LEAST_FREEDOM:
         return
     for order in _orders(examined, residuals):
+        if any(_traces_curve(examined, order, own, residuals) for own, _ in examined.bends):
+            continue
         correlation, above = neighbours(residuals, order.earlier, order.later)
         where = f"in {order.time.name}" if order.time else "in the file"
         within = f", within each {order.by.name}," if order.by else ""
@@ -46,7 +50,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             f"Neighbours {where}{within} are {'alike' if correlation > 0 else 'opposed'}: "
             f"their residuals have a correlation of about {correlation:.2f}.",
             _remedy(examined, order),
-            partial(_innovations, residuals, order, correlation),
+            partial(residuals.filtered, partial(_innovations, order)),
         )
 
 
@@ -59,10 +63,21 @@ def _orders(examined: Examined, residuals: Residuals) -> list[Order]:
     for order in filter(None, (_by_time(time, columns, residuals) for time in times)):
         found.setdefault(np.sort(order.earlier + order.later).tobytes(), order)
     later = np.flatnonzero(np.diff(examined.rows[residuals.rows]) == 1) + 1
+    later = _between_replicates(later, columns, residuals)
     is_covered = any(np.mean(abs(own.later - own.earlier) == 1) > 0.9 for own in found.values())
     if is_covered or len(later) < _LEAST_PAIRS or _is_sorted(examined, residuals):
         return list(found.values())
     return [*found.values(), Order(later - 1, later)]
+
+
+def _between_replicates(later: Array, columns: list[Candidate], residuals: Residuals) -> Array:
+    """A few rows that agree in every column are alike as replicates, and not as a series."""
+    is_same = np.ones(len(later), bool)
+    for own in columns:
+        if 2 * own.distinct <= len(own.values):
+            values = own.values[residuals.rows]
+            is_same &= values[later] == values[later - 1]
+    return later[~is_same] if 0.4 * len(later) < is_same.sum() < 0.8 * len(later) else later
 
 
 def _is_time(column: Candidate) -> bool:
@@ -104,6 +119,22 @@ def _is_sorted(examined: Examined, residuals: Residuals) -> bool:
     return bool(is_one_way or is_split or fewer <= 0.02 * len(y))
 
 
+def _traces_curve(
+    examined: Examined, order: Order, column: Candidate, residuals: Residuals
+) -> bool:
+    """Whether the order is only that of a predictor that bends. What a curve leaves of the bend
+    makes neighbours alike. Even steps may be times, unless the curve leaves next to nothing."""
+    if column.kind == "date" or column.is_called(_TIME) or (order.time or column) is not column:
+        return False
+    steps = np.diff(column.values[residuals.rows[np.array([order.earlier, order.later])]], axis=0)
+    if max(np.mean(steps >= 0), np.mean(steps <= 0)) < _SORTED:
+        return False
+    straight = examined.residuals.straight
+    curve = spline(column.values, int(np.clip(column.distinct // 3, 5, 10)))
+    left = replace(straight, bends=curve).unexplained.var() / straight.unexplained.var()
+    return not _is_time(column) or bool(left < _NEXT_TO_NOTHING)
+
+
 def _remedy(examined: Examined, order: Order) -> Remedy:
     by = (("by", Name(order.by.name)),) if order.by else ()
     if order.time and (steps := _steps(order.time)):
@@ -132,12 +163,14 @@ def _steps(time: Candidate) -> Node | None:
     return Call("round", (Operation("*", (Literal(rate), name)),))
 
 
-def _innovations(residuals: Residuals, order: Order, correlation: float) -> Residuals:
-    before = residuals.projected(residuals.values)
+def _innovations(order: Order, residuals: Residuals) -> Array:
+    """The correlation is put at the top of its range, or a slow wander would pass for a bend."""
+    found, before = neighbours(residuals, order.earlier, order.later)[0], residuals.unexplained
+    correlation = min(0.995, found + 2 * max(0, found) * np.sqrt((1 - found**2) / len(order.later)))
     values = before.copy()
     values[order.later] -= correlation * before[order.earlier]
     values[order.later] /= np.sqrt(1 - correlation**2)
-    return replace(residuals, values=values)
+    return values
 
 
 NO_SERIAL_CORRELATION = Assumption(

@@ -61,7 +61,7 @@ def _trial(
             test.p_value,
             f"The effect of {column} differs from one {groups.name} to another.",
             _remedy(examined, groups, node),
-            partial(residuals.without, codes, weights * within, examined.rng(column)),
+            partial(residuals.without, codes, weights * within),
         )
 
 

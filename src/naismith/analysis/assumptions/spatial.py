@@ -1,7 +1,6 @@
 """Are the residuals of near sites correlated?"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +17,7 @@ from naismith.data.unused import Candidate
 
 _DEGREES = ("lon|long|lng|longitude", "lat|latitude")
 _AXES = (_DEGREES, ("east(ing)?s?", "north(ing)?s?"), ("x|xcoord|utmx", "y|ycoord|utmy"))
-_NEIGHBOURS = [1, 1, 1, 1, 2, 2, 3, 3, 4, 5]  # by rank; the nearest count the most
+_NEIGHBOURS = 8
 _LEAST_SITES = 20
 _CORRELATION = 0.05  # the least that matters
 
@@ -38,12 +37,12 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
     firsts = firsts[np.isfinite(points[residuals.rows[firsts]]).all(axis=1)]
     if len(firsts) < _LEAST_SITES or (sites := residuals.take(firsts)).freedom < 2 * LEAST_FREEDOM:
         return
-    nearest = KDTree(points[sites.rows]).query(points[sites.rows], max(_NEIGHBOURS) + 1)[1][
-        :, _NEIGHBOURS
-    ]
-    correlation, p_value = neighbours(
-        sites, np.arange(len(sites)).repeat(len(_NEIGHBOURS)), nearest.ravel()
-    )
+    tree = KDTree(points[sites.rows])
+    distances, nearest = tree.query(tree.data, range(2, _NEIGHBOURS + 2))
+    weights = np.exp(-distances / np.median(distances[:, 1]))
+    own = np.arange(len(sites)).repeat(_NEIGHBOURS)
+    correlation, p_value = neighbours(sites, own, nearest.ravel(), weights.ravel())
+    allowance = partial(everything.filtered, partial(_innovations, firsts, nearest))
     options = (("lonlat", Literal(True)),) if is_degrees else ()
     term = Call("gp", tuple(Name(own.name) for own in axes), options)
     yield Trial(
@@ -53,7 +52,7 @@ def _trials(examined: Examined, everything: Residuals) -> Iterator[Trial]:
         f"Sites that are near in {axes[0].name} and {axes[1].name} are alike: "
         f"their residuals have a correlation of about {correlation:.2f}.",
         Remedy(str(examined.draft.plus(term))),
-        partial(_allowing, everything, firsts, nearest) if residuals is everything else None,
+        allowance if residuals is everything else None,
     )
 
 
@@ -70,12 +69,13 @@ def _coordinates(examined: Examined) -> list[Candidate]:
     return []
 
 
-def _allowing(residuals: Residuals, sites: Array, nearest: Array) -> Residuals:
-    values = residuals.projected(residuals.values)
-    own, around = values[sites], values[sites][nearest].mean(axis=1)
+def _innovations(sites: Array, nearest: Array, residuals: Residuals) -> Array:
+    values = residuals.unexplained
+    own = values[sites]
+    around = own[nearest] @ 0.7 ** np.arange(_NEIGHBOURS)
     rest = own - around * (own @ around) / (around @ around)
     values[sites] = rest * own.std() / rest.std()
-    return replace(residuals, values=values)
+    return values
 
 
 NO_SPATIAL_CORRELATION = Assumption(

@@ -11,6 +11,7 @@ from naismith.analysis.assumptions.examined import Examined
 from naismith.analysis.assumptions.hypotheses import regression, spline
 from naismith.analysis.assumptions.residuals import Residuals, orthonormal
 from naismith.arrays import Array
+from naismith.data.formula.factors import LEVEL_FUNCTIONS
 from naismith.data.formula.tree import Call, Literal, Name, Node, names_in
 from naismith.data.unused import Candidate
 
@@ -31,7 +32,7 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
     if len(rows) < 10:
         return
     sizes = np.abs(residuals.scores[rows]) / np.sqrt(free[rows])
-    raw = np.abs(residuals.projected(residuals.values))[rows] / np.sqrt(free[rows])
+    raw = np.abs(residuals.unexplained)[rows] / np.sqrt(free[rows])
     freedom = min(len(rows) - 1, residuals.freedom)
     for column in examined.predictors:
         values, is_number = column.values[residuals.rows[rows]], _is_number(column)
@@ -54,10 +55,8 @@ def _trials(examined: Examined, residuals: Residuals) -> Iterator[Trial]:
             min(test.p_value for test in tests) * len(tests),
             f"The spread of the residuals changes with {column.name}, "
             f"by a factor of about {float(f'{ratio:.2g}'):g}.",
-            Remedy(str(examined.draft.plus(_term(column, is_curved), scale))),
-            partial(
-                replace, residuals, values=residuals.projected(residuals.values) / spreads[bins]
-            ),
+            Remedy(str(examined.draft.plus(_term(examined, column, is_curved), scale))),
+            partial(replace, residuals, values=residuals.unexplained / spreads[bins]),
         )
 
 
@@ -79,11 +78,15 @@ def _spreads(bins: Array, sizes: Array) -> Array:
     return (totals + max(sizes.mean(), 1e-300)) / (counts + 1)
 
 
-def _term(column: Candidate, is_curved: bool) -> Node:
+def _term(examined: Examined, column: Candidate, is_curved: bool) -> Node:
+    """A number stays a number, or the follow-up would have no slope to set beside the user's."""
     name = Name(column.name)
-    if column.is_numeric and 2 < column.distinct <= 2 * _BINS:
+    if not column.is_numeric or column.distinct == 2:
+        return name
+    if column.name in examined.passed_to(*LEVEL_FUNCTIONS):
         return Call("C", (name,))
-    return Call("ns", (name, Literal(_FREEDOM))) if is_curved else name
+    freedom = _FREEDOM if is_curved else 1 if _is_number(column) else 2
+    return Call("ns", (name, Literal(freedom))) if freedom > 1 else name
 
 
 EQUAL_SPREAD = Assumption(

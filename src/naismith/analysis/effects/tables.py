@@ -52,9 +52,10 @@ class Effects:
         is_overall: bool = False,
         is_median: bool = False,
     ) -> None:
-        """`is_median` gives median survival in place of the mean response."""
+        """`is_median` gives median survival in place of the mean response. `is_overall` leaves out
+        effects within other predictors, and the curves of numbers with more than two values."""
         self._measure = Measure.of(posterior.model, prepared, recipe, is_median)
-        self._is_median = is_median
+        self._is_median, self._is_overall = is_median, is_overall
         self._draws, self._ends = posterior.run.draws, [(1 - interval) / 2, (1 + interval) / 2]
         self._questions = questions(self._measure, is_overall)
 
@@ -69,7 +70,8 @@ class Effects:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """The marginal mean along each number, over the range of the rows that a line is for."""
-        lines = [(q, *line) for q in self._questions for line in q.lines]
+        asked = [q for q in self._questions if q.is_binary or not self._is_overall]
+        lines = [(q, *line) for q in asked for line in q.lines]
         settings = sum(len(values) for _, _, values in lines)
         averages = self._averages(_CURVE_WORK / max(settings, 1), _CURVE_ANCHORS)
         rows = [row for line in lines for row in self._curve(averages, *line)]

@@ -32,7 +32,8 @@ def failures(view: StudyView) -> Iterator[Finding]:
     if (model := view.leading) is None:
         return
     follow_ups = {own["remedy"]: own for own in FollowUp.all_of(Answers(view, model))}
-    for assumption, rows in failed(model).groupby("assumption", sort=False):
+    distinct = failed(model).drop_duplicates("remedy")  # one remedy can mend two faults
+    for assumption, rows in distinct.groupby("assumption", sort=False):
         topic, checks = WORDS[str(assumption)].fault.capitalize(), rows.to_dict("records")
         tried = [follow_ups.get(check["remedy"]) for check in checks]
         first = next((k for k, own in enumerate(tried) if own and _matters(own)), 0)

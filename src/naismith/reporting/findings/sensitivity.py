@@ -36,12 +36,13 @@ def sensitivity(view: StudyView) -> Iterator[Finding]:
     sentences = flips[:_MOST_FLIPS]
     if len(flips) > _MOST_FLIPS:
         sentences.append(f"{numbers.counted(len(flips) - _MOST_FLIPS, 'more conclusion')} flipped.")
-    if not flips and (grid["method"] != "unavailable").any():
-        sentences.append("No conclusion changes under the other priors that were tried.")
     quoted, power = _quoted(model), view.study.table("power_scaling")
     moved, size = _largest_move(view, model, own[own["parameter"].isin(quoted)])
     led = power.loc[(power["model"] == model.name) & (power["diagnosis"] == LED), "parameter"]
     sentences += moved * (size >= NOTABLE_MOVE) + _led(view, model, led[led.isin(quoted)])
+    if not flips and (grid["method"] != "unavailable").any():
+        opening = "Still, no" if sentences else "No"
+        sentences.append(f"{opening} conclusion changes under the other priors that were tried.")
     if flips or led.isin(quoted).any() or size >= NOTABLE_MOVE:
         yield caution("Priors", " ".join(sentences), _ADVICE)
     elif sentences:
