@@ -70,7 +70,7 @@ _BRIDGES = {"bridge": _direct, "tempering": bridges.tempered, "precisions": brid
 def _by_quadrature(approximations: Approximations) -> float | None:
     """Where Gaussian integrals leave at most one dimension for quadrature."""
     model, target = approximations.model, approximations.target
-    is_linear = model.family.is_gaussian and model.has_gaussian_priors and model.coefficients
+    is_linear = model.is_gaussian and model.coefficients
     if target is model and is_linear:
         target = FieldMarginal(model, approximations.basis)
     if target is None or len(target.free) > 1:

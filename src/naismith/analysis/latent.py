@@ -13,6 +13,7 @@ from naismith.linalg.covariance import covariances
 from naismith.model.model import Model
 from naismith.model.terms import LatentTerm
 from naismith.model.terms.groups import GroupEffects
+from naismith.model.terms.parts import is_within
 from naismith.model.terms.process import GaussianProcess
 from naismith.model.terms.smooth import Smooth
 
@@ -99,7 +100,7 @@ def _is_identified(model: Model, term: LatentTerm) -> bool:
 
 
 def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
-    return pd.Series(_codes(model, outer)).groupby(_codes(model, inner)).nunique().max() == 1
+    return is_within(_codes(model, inner), _codes(model, outer))
 
 
 def _codes(model: Model, term: LatentTerm) -> Array:

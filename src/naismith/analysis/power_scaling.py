@@ -59,7 +59,7 @@ def _rows(posterior: Posterior, settings: ModelSettings, interval: float) -> Ite
 
 def _likelihood_scores(posterior: Posterior) -> dict[str, float]:
     model, target = posterior.model, posterior.approximations.target
-    if not (model.terms and model.family.is_gaussian):
+    if not (model.terms and model.family.is_gaussian) or (model.parts and not target):
         draws = evenly(posterior.run.draws, int(np.clip(_WORK / model.work, 1000, 4000)))
         return _scores(posterior, draws, model.log_likelihood(draws), _EVEN * bool(model.terms))
     work = model.work + (target or posterior.approximations.field).work

@@ -88,11 +88,10 @@ def _crossed(found: Approximations, most_kept: int) -> Iterator[Sampler]:
     yield Crossed(found.model, found.basis, most_kept)
 
 
-def _fills_in(found: Approximations) -> bool:
-    """Whether a factorisation costs more than several iterations of the collapsed Gibbs sampler."""
-    model, p = found.model, len(found.model.coefficients)
-    levels = sum(term.size for term in model.terms)
-    return found.field.work > 10 * (10 * len(model.x) * len(model.terms) + levels * (200 + p**2))
+def _sweep_work(model: Model) -> float:
+    """Of one iteration of the collapsed Gibbs sampler."""
+    levels, p = sum(term.size for term in model.terms), len(model.coefficients)
+    return 10 * len(model.x) * len(model.terms) + levels * (200 + p**2)
 
 
 def _hamiltonian(found: Approximations, most_kept: int) -> Iterator[Sampler]:
@@ -145,9 +144,17 @@ ENGINES = (
     ),
     Engine(
         None,
-        is_crossed,
+        lambda model: is_crossed(model) and bool(model.parts),
         _crossed,
-        is_automatic=_fills_in,
+        draw_work=lambda found: 5 * _sweep_work(found.model),
+        evidence="tempering",
+        leave_one_out="cavities",
+    ),
+    Engine(
+        None,
+        lambda model: is_crossed(model) and not model.parts,
+        _crossed,
+        is_automatic=lambda found: found.field.work > 10 * _sweep_work(found.model),
         draw_work=_independence_work,  # the analyses still factorise
         leave_one_out="cavities",
     ),
@@ -177,7 +184,7 @@ ENGINES = (
     ),
     Engine(
         None,
-        lambda model: bool(model.family.tail) and not _is_plain(model),
+        lambda model: bool(model.family.tail) and not (_is_plain(model) or model.parts),
         _scale_mixture,
         draw_work=_scale_mixture_work,
         evidence="precisions",

@@ -5,12 +5,12 @@ from naismith.errors import InputError, listed
 from naismith.fitting.chains import storable_draws
 from naismith.fitting.engines import ENGINES
 from naismith.model.model import Model
-from naismith.model.terms.process import GaussianProcess
+from naismith.model.terms.process import MAX_DENSE_SITES, GaussianProcess
 from naismith.samplers.field.field import Field
 from naismith.samplers.field.kriging import is_kriging
 from naismith.samplers.field.scale_mixture import is_saturated
 
-MAX_SITES, MAX_KRIGING_SITES = 1000, 200_000
+MAX_SAMPLED_SITES, MAX_KRIGING_SITES = 20_000, 200_000
 
 
 def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
@@ -22,20 +22,27 @@ def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
             f"the {unsuited[0]} sampler does not apply to {_kind(model, unsuited[0])}; "
             f"{listed(suited)} {'does' if len(suited) == 1 else 'do'}"
         )
-    limit = MAX_KRIGING_SITES if is_kriging(model) else MAX_SITES
     processes = [term for term in model.terms if isinstance(term, GaussianProcess)]
     if len(processes) > 1:
         if model.design.category:
             raise InputError(f"gp() is not supported with {model.family.title}; s() is")
         raise InputError("a model may have only one gp() term, over all its formulas")
-    if processes and processes[0].size > limit:
-        raise InputError(
-            f"gp() has {processes[0].size:,} sites. The limit is {MAX_KRIGING_SITES:,} with the "
-            "normal family, Normal or flat priors on the coefficients and no other latent term, "
-            f"and {MAX_SITES:,} otherwise"
-        )
-    if len(model.sparse_terms) > 1:
+    if processes:
+        _refuse_many_sites(model, processes[0])
+    if len(model.sparse_terms) > 1 and not model.parts:
         Field(model, None)  # refuses terms that fill in too much
+
+
+def _refuse_many_sites(model: Model, process: GaussianProcess) -> None:
+    if is_kriging(model):
+        limit, case = MAX_KRIGING_SITES, ""
+    elif model.parts and not process.is_exact and not model.family.tail:
+        limit = MAX_SAMPLED_SITES
+        case = f", or {MAX_KRIGING_SITES:,} with the normal family, Normal or flat priors on the coefficients and no other latent term"
+    else:
+        limit, case = MAX_DENSE_SITES, " under heavy-tailed errors, or beside an intrinsic car()"
+    if process.size > limit:
+        raise InputError(f"gp() has {process.size:,} sites. The limit is {limit:,}{case}")
 
 
 def _kind(model: Model, sampler: str) -> str:

@@ -17,8 +17,12 @@ def tail_of(pattern: Pattern, values: Array) -> Array:
 
 
 @compiled
-def factorise(pattern: Pattern, values: Array, work: Array) -> float:
-    """In place, column by column. Returns the log determinant of the factor, or NaN."""
+def factorise(pattern: Pattern, values: Array, root: Array, work: Array) -> float:
+    """In place, column by column. Returns the log determinant of the factor, or NaN.
+
+    `root` holds the first columns of a matrix R, if any, and R Rᵀ is added to the values. Those
+    columns have no room to fill in, so their factor is an incomplete one.
+    """
     starts, rows, first = pattern.starts, pattern.rows, len(pattern.starts) - 1
     tail, log_determinant, product = tail_of(pattern, values), 0.0, 1.0
     for j in range(first + pattern.tail):
@@ -31,6 +35,17 @@ def factorise(pattern: Pattern, values: Array, work: Array) -> float:
             multiple = values[pattern.row_entries[k]]
             for p in range(pattern.row_entries[k], pattern.row_ends[k]):
                 work[rows[p]] -= multiple * values[p]
+        if j < first and starts[j] < len(root):
+            pivot = root[starts[j]]
+            for p in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
+                work[rows[p]] += pivot * root[p]
+            for k in range(pattern.row_starts[j], pattern.row_starts[j + 1]):
+                multiple = root[pattern.row_entries[k]]
+                for p in range(pattern.row_entries[k], pattern.row_ends[k]):
+                    work[rows[p]] += multiple * root[p]
+            if not work[j] >= pivot**2:  # as it would be in a complete factor
+                for p in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
+                    work[rows[p]] = pivot * root[p]
         if j < first:
             inverse = 1 / math.sqrt(work[j])
             for p in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
@@ -88,6 +103,34 @@ def solve_back(pattern: Pattern, factor: Array, x: Array, lowest: int) -> None:
 
 
 @compiled
+def transposed_times(pattern: Pattern, factor: Array, x: Array) -> Array:
+    """Lᵀ x. Any columns that `factor` stops short of are zero."""
+    starts, rows, first, out = pattern.starts, pattern.rows, len(pattern.starts) - 1, 0 * x
+    for j in range(first):
+        total = 0.0
+        for p in range(np.uint64(starts[j]), np.uint64(min(starts[j + 1], len(factor)))):
+            total += factor[p] * x[rows[p]]
+        out[j] = total
+    if len(factor) > len(rows):
+        tail = tail_of(pattern, factor)
+        for j in range(pattern.tail):
+            for i in range(j, pattern.tail):
+                out[first + j] += tail[j, i] * x[first + i]
+    return out
+
+
+@compiled
+def square_times(pattern: Pattern, root: Array, x: Array) -> Array:
+    """R Rᵀ x, where `root` holds some sparse columns."""
+    starts, rows, out = pattern.starts, pattern.rows, 0 * x
+    along = transposed_times(pattern, root, x)
+    for j in range(len(starts) - 1):
+        for p in range(np.uint64(starts[j]), np.uint64(min(starts[j + 1], len(root)))):
+            out[rows[p]] += root[p] * along[j]
+    return out
+
+
+@compiled
 def selected_inverse(pattern: Pattern, factor: Array) -> Array:
     """The inverse's entries within the pattern, by Takahashi's recursion."""
     starts, rows, first = pattern.starts, pattern.rows, len(pattern.starts) - 1
@@ -128,7 +171,7 @@ class Factoriser:
         half = sparse.tril(matrix).tocoo()
         positions = self.pattern.positions(self.places[half.row], self.places[half.col])
         values = np.bincount(positions, half.data, self.pattern.length)
-        return values, 2 * factorise(self.pattern, values, np.zeros(self.pattern.size))
+        return values, 2 * factorise(self.pattern, values, values[:0], np.zeros(self.pattern.size))
 
     def variances(self, factor: Array) -> Array:
         return selected_inverse(self.pattern, factor)[

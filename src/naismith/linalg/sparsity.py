@@ -3,6 +3,7 @@
 The variables that fill in most come last, and form a dense *tail* that LAPACK factorises.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,13 +47,37 @@ class Pattern(NamedTuple):
         return float(3 * (np.diff(self.starts) ** 2.0).sum() + 200 * self.size + self.tail**3 / 5)
 
 
+class Columns(NamedTuple):
+    """Each variable's place in an order of elimination, and the rows of the factor's columns."""
+
+    places: Array
+    rows: list[Array]  # the diagonal first; the columns of a tail are left off
+
+
 def analyse(
-    graph: sparse.sparray, dense: int = 0, needs_tail: bool = False
+    graph: sparse.sparray, dense: int = 0, needs_tail: bool = False, apart: Sequence[Columns] = ()
 ) -> tuple[Array, Pattern]:
     """Each variable's place in a fill-reducing order, and the pattern in that order.
 
-    `dense` more variables, which touch all the others, follow those of `graph`.
+    `dense` more variables, which touch all the others, follow those of `graph`. The sets that are
+    `apart` come first, and touch no others.
     """
+    places, columns = eliminate(graph, dense, has_tail=True)
+    size = len(places)
+    if size - len(columns) < _LEAST_TAIL and not needs_tail:
+        columns += [np.arange(j, size) for j in range(len(columns), size)]
+    if (tail := size - len(columns)) > MAX_TAIL:
+        raise InputError(
+            f"the latent terms tie {tail:,} effects to each other; the limit is {MAX_TAIL:,}"
+        )
+    sets = [*apart, Columns(places, columns)]
+    starts = np.cumsum([0, *(len(own.places) for own in sets)])
+    places = np.concatenate([own.places + start for own, start in zip(sets, starts, strict=False)])
+    columns = [rows + start for own, start in zip(sets, starts, strict=False) for rows in own.rows]
+    return places, _pattern(columns, len(places))
+
+
+def eliminate(graph: sparse.sparray, dense: int = 0, has_tail: bool = False) -> Columns:
     count = graph.shape[0]
     places, size = _minimum_degree(graph), count + dense
     entries = graph.tocoo()
@@ -65,21 +90,13 @@ def analyse(
     for j in range(count):
         own = lower.indices[lower.indptr[j] : lower.indptr[j + 1]]
         rows = np.unique(np.concatenate([[j], own, *inherited[j]])).astype(int)
-        if size - j >= _LEAST_TAIL and len(rows) + dense > 0.6 * (size - j):
-            break
-        if len(rows) > MAX_TAIL:
+        is_full = size - j >= _LEAST_TAIL and len(rows) + dense > 0.6 * (size - j)
+        if has_tail and (is_full or len(rows) > MAX_TAIL):
             break
         if len(rows) > 1:
             inherited[rows[1]].append(rows[1:])
         columns.append(np.append(rows, np.arange(count, size)))
-    if size - len(columns) < _LEAST_TAIL and not needs_tail:
-        columns += [np.arange(j, size) for j in range(len(columns), size)]
-    if (tail := size - len(columns)) > MAX_TAIL:
-        raise InputError(
-            f"the latent terms tie {tail:,} effects to each other; the limit is {MAX_TAIL:,}. "
-            "Crossed groups count for about the levels of all but the largest"
-        )
-    return np.append(places, np.arange(count, size)), _pattern(columns, size)
+    return Columns(np.append(places, np.arange(count, size)), columns)
 
 
 def _minimum_degree(graph: sparse.sparray) -> Array:

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from naismith.arrays import Array
 from naismith.linalg.covariance import JITTER, fill_covariances
+from naismith.linalg.sparsity import Columns
 from naismith.numerics.compiled import compiled
 
 _LANES = 32  # sites whose small factorisations run side by side, as vectors
@@ -40,7 +41,9 @@ class Neighbourhoods:
     ) -> Array:
         """For each target: minus its neighbours' weights, then 1, all over its conditional sd."""
         rows = np.empty((len(self.members), self.members.shape[1] + 1))
-        _regress(kernel, self.distances, range_, sd**2, self.members, noise, own_noise, rows)
+        fill_regressions(
+            kernel, self.distances, range_, sd**2, self.members, noise, own_noise, rows
+        )
         return rows
 
 
@@ -61,6 +64,13 @@ def earlier_neighbours(sites: Array, count: int) -> tuple[Array, Array]:
         members[order[start:stop], : chosen.shape[1]] = chosen
         start = stop
     return order, members
+
+
+def latest_first(order: Array, members: Array) -> Columns:
+    """The order and the pattern in which the factor's rows are the columns of a Cholesky factor."""
+    places = len(order) - 1 - order.argsort()
+    rows = np.sort(np.column_stack([np.where(members < 0, -1, places[members]), places]))
+    return Columns(places, [own[own >= 0] for own in rows[order[::-1]]])
 
 
 class VecchiaFactor:
@@ -124,7 +134,7 @@ def _weighted_sums(rows: Array, members: Array, columns: Array) -> Array:
 
 
 @compiled
-def _regress(
+def fill_regressions(
     kernel: int,
     distances: Array,
     range_: float,

@@ -21,6 +21,7 @@ from naismith.model.parameters import Hyperparameter, Parameter
 from naismith.model.priors import INF, Prior
 from naismith.model.propriety import refuse_improper_posterior
 from naismith.model.terms import LatentTerm, latent_terms
+from naismith.model.terms.parts import has_constraints
 from naismith.model.variations import Change
 
 
@@ -31,6 +32,10 @@ def build_model(design: Design, settings: ModelSettings) -> Model:
     design = family.prepared(design)
     defaults = default_priors(design, family, given)
     model = _assembled(design, family, latent_terms(design), defaults, _Priors(given))
+    is_kriging = model.is_gaussian and len(model.terms) == 1
+    is_mixture = family.tail and any(term.size > 0.4 * len(model.x) for term in model.terms)
+    if not (is_kriging or is_mixture or has_constraints(model.terms)):
+        model = replace(model, terms=tuple(term.when_sampled() for term in model.terms))
     return replace(model, suitability=usual.reason) if name in usual.families else model
 
 

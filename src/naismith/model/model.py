@@ -24,9 +24,11 @@ from naismith.model.likelihood import add_log_likelihoods, fill_gradients
 from naismith.model.parameters import Hyperparameter, Parameter
 from naismith.model.target import Target
 from naismith.model.terms import LatentTerm
+from naismith.model.terms.parts import parts_apart
 from naismith.threads import in_parallel
 
 _BLOCK_ROWS = 16_384
+_WORK_A_ROW, _LEAST_WORK, _SIMPLE_WORK = 500, 2e6, 1e9  # that a factorisation may take
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,19 @@ class Model(Target):
     def sparse_terms(self) -> list[int]:
         """The main predictor's terms in which one row can all but decide a value."""
         return [k for k, t in enumerate(self.terms) if not (t.is_dense or self.term_owners[k])]
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether the coefficients and latent values are jointly Normal, given the rest."""
+        return self.family.is_gaussian and self.has_gaussian_priors
+
+    @cached_property
+    def parts(self) -> list[list[int]]:
+        """The sets of terms that are too costly to factorise with the rest."""
+        # Collapsed Gibbs sampling needs no factor, and an exact one then serves the analyses.
+        is_simple = self.is_gaussian and all(term.width == 1 for term in self.terms)
+        most = max(_SIMPLE_WORK if is_simple else _LEAST_WORK, _WORK_A_ROW * len(self.x))
+        return parts_apart(self.terms, [own.codes for own in self.design.placements], most)
 
     @cached_property
     def offsets(self) -> Array:

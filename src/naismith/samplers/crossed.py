@@ -15,14 +15,13 @@ from naismith.model.model import Model
 from naismith.model.terms.groups import GroupEffects
 from naismith.samplers.base import Sampler
 from naismith.samplers.crossed_conditionals import Layout, iterate
-from naismith.samplers.field.marginal import is_collapsible
 from naismith.samplers.field.starts import starting_states
 
 
 def is_crossed(model: Model) -> bool:
     """Whether Normal errors meet several groupings, each with one effect for a level."""
     are_simple = (isinstance(term, GroupEffects) and term.width == 1 for term in model.terms)
-    return len(model.terms) > 1 and all(are_simple) and is_collapsible(model)
+    return len(model.terms) > 1 and all(are_simple) and model.is_gaussian
 
 
 @dataclass

@@ -8,10 +8,10 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.linalg import lapack
 from naismith.linalg.cholesky import solve_dense
+from naismith.linalg.vectors import copy_into, dot
 from naismith.model.densities import FIXED, KIND, POWER, A, constrain, state_of
 from naismith.numerics.compiled import compiled, inlined
 from naismith.samplers.conditionals import slice_scale
-from naismith.samplers.field.conditional import copy_into, dot
 from naismith.samplers.slices import slice_sampler
 
 

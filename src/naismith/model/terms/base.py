@@ -99,6 +99,10 @@ class LatentTerm(ABC):
         """The term to use where priors are stated under these keys."""
         return self
 
+    def when_sampled(self) -> Self:
+        """The term to use where its values cannot be integrated out."""
+        return self
+
     def reported_parameters(self, *hyper: Array) -> list[Array]:
         """The hyperparameters as users see them."""
         return list(hyper)

@@ -1,8 +1,9 @@
 """A Gaussian process over sites, and kriging from it."""
 
+import copy
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -25,6 +26,8 @@ _KERNELS = {
     "gaussian": (covariance.GAUSSIAN, r"e^{-r^2 / 2}"),
 }
 MAX_EXACT_SITES = 2000
+# Where its values are sampled. A few neighbours say least about the smoothest kernel.
+MAX_SAMPLED_EXACT_SITES, MAX_DENSE_SITES = 300, 1000
 NEIGHBOURS, PREDICTION_NEIGHBOURS = 15, 30
 
 
@@ -36,13 +39,18 @@ class GaussianProcess(LatentTerm):
         self.kernel, correlation = _KERNELS[structure.kernel]
         self.sites = structure.in_space(structure.written)
         self.is_exact = self.size <= MAX_EXACT_SITES
-        self.title = f"a Gaussian process with the {structure.kernel} kernel"
-        if not self.is_exact:
-            self.title += f", under Vecchia’s approximation with {NEIGHBOURS} nearest neighbours"
+        self.title = self._title()
         self.equation = (
             rf"\mathrm{{Cov}}(U_j, U_k) = TAU^2\, {correlation}, "
             r"\quad r = d_{jk} / \ell"
         )
+
+    def when_sampled(self) -> Self:
+        most = MAX_DENSE_SITES if self.kernel == covariance.GAUSSIAN else MAX_SAMPLED_EXACT_SITES
+        sampled = copy.copy(self)
+        sampled.is_exact = self.size <= most
+        sampled.title = sampled._title()
+        return sampled
 
     @cached_property
     def hyperparameters(self) -> tuple[Hyperparameter, ...]:
@@ -84,13 +92,23 @@ class GaussianProcess(LatentTerm):
         """The Cholesky factor of the sites' covariance, with `noise` added to its diagonal."""
         if self.is_exact:
             return DenseFactor(self.distances, self.kernel, sd, range_, noise)
-        return VecchiaFactor(*self._neighbourhoods, self.kernel, sd, range_, noise)
+        return VecchiaFactor(*self.neighbourhoods, self.kernel, sd, range_, noise)
 
     def prior_draws(self, rng: np.random.Generator, *hyper: Array) -> Array:
         factors = (
             self.factor(sd, range_, np.zeros(self.size)) for sd, range_ in zip(*hyper, strict=True)
         )
         return np.array([factor.colour(rng.standard_normal(self.size)) for factor in factors])
+
+    def full_conditional(self, values: Array, *hyper: Array) -> tuple[Array, Array] | None:
+        if self.is_exact:
+            return None
+        mean, variance = np.empty((2, *values.shape))
+        for k, (sd, range_) in enumerate(zip(*hyper, strict=True)):
+            factor = self.factor(sd, range_, np.zeros(self.size))
+            variance[k] = 1 / factor.precisions()
+            mean[k] = values[k] - variance[k] * factor.solve(values[k])
+        return mean, variance
 
     def at_new(self, values: Array, new: Placement, *hyper: Array) -> tuple[Array, Array]:
         return self.krige(values, np.zeros(values.shape), new.covariates, *hyper)
@@ -119,6 +137,11 @@ class GaussianProcess(LatentTerm):
         return mean, variance
 
     @cached_property
-    def _neighbourhoods(self) -> tuple[Array, Neighbourhoods]:
+    def neighbourhoods(self) -> tuple[Array, Neighbourhoods]:
         order, members = earlier_neighbours(self.sites, NEIGHBOURS)
         return order, Neighbourhoods.of(self.sites, self.sites, members)
+
+    def _title(self) -> str:
+        approximation = f", under Vecchia’s approximation with {NEIGHBOURS} nearest neighbours"
+        title = f"a Gaussian process with the {self.structure.kernel} kernel"
+        return title + approximation * (not self.is_exact)

@@ -29,12 +29,12 @@ def cavities(
         return _over_coefficients(model, draws, rng)
     family, p, n = model.family, len(model.coefficients), len(model.x)
     means, variances = np.empty((2, len(draws), n))
-    field = None if isinstance(target, Kriging) else Field(model, None)
+    field = None if isinstance(target, Kriging) or model.parts else Field(model, None)
+    is_local = not (field or target)
     if not isinstance(family, Continuous):
         fixed = from_draws(model, draws, np.zeros(model.offsets.shape))
-    rest = model.without_sparse_terms(draws)
     for k, draw in enumerate(draws[:, None]):
-        offset = model.eta(rest[k, None])[0]
+        offset = model.eta(draw if is_local else model.without_sparse_terms(draw))[0]
         if isinstance(family, Continuous):
             precision = family.precisions(rng, *model.at(draw))[0]
             natural_mean = precision * (model.design.y - offset)
@@ -47,6 +47,8 @@ def cavities(
         elif isinstance(target, Kriging):
             codes = model.design.placements[0].codes
             mean, variance = (part[0, codes] for part in target.moments(draw))
+        else:
+            mean, variance = _local_moments(model, draw, precision, natural_mean)
         # Divide the row's own pseudo-observation out of its posterior.
         natural_mean = natural_mean + precision * np.ravel(model.locations(draw))
         left = np.maximum(1 - variance * precision, 1e-14)
@@ -68,6 +70,30 @@ def _over_coefficients(model: Model, draws: Array, rng: np.random.Generator) -> 
         left = np.clip((rest[:n] ** 2).sum(axis=1), 1e-30, 1)
         means[k], variances[k] = y - residuals / (root * left), (1 - left) / (weights * left)
     return means, variances
+
+
+def _local_moments(
+    model: Model, draw: Array, precision: Array, natural_mean: Array
+) -> tuple[Array, Array]:
+    """In a field in parts: of the change that one value would make to each row, given the others."""
+    k = max(
+        (k for part in model.parts for k in part),
+        key=lambda k: (not model.term_owners[k], len(model.terms[k].structure.levels)),
+    )
+    term, values, hyper = [*model.latent(draw)][k]
+    conditional = term.full_conditional(values, *hyper)
+    assert conditional
+    (mean,), (variance,) = conditional
+    codes, loadings = (
+        model.design.placements[k].codes,
+        model.loadings[k][:, 0] * (not model.term_owners[k]),
+    )
+    own = 1 / variance + np.bincount(codes, precision * loadings**2, len(mean))
+    pull = (mean - values[0, :: term.width]) / variance
+    pull += np.bincount(
+        codes, loadings * (natural_mean + precision * np.ravel(model.locations(draw))), len(mean)
+    )
+    return loadings * (pull / own)[codes], np.maximum(loadings**2 / own[codes], 1e-300)
 
 
 def _moments(field: Field, pseudo: PseudoObservations, hyper: Array) -> tuple[Array, Array]:

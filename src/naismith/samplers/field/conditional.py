@@ -11,9 +11,18 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.linalg import lapack
-from naismith.linalg.cholesky import factorise, solve_back, solve_forward, tail_of
+from naismith.linalg.cholesky import (
+    factorise,
+    solve_back,
+    solve_forward,
+    square_times,
+    tail_of,
+    transposed_times,
+)
 from naismith.linalg.covariance import fill_triangle
 from naismith.linalg.sparsity import Pattern
+from naismith.linalg.vecchia import fill_regressions
+from naismith.linalg.vectors import add_multiple, copy_into, dot
 from naismith.numerics.compiled import compiled, inlined
 
 
@@ -25,6 +34,22 @@ class FieldDesign(NamedTuple):
     owners: Array  # and in which linear predictor
     dense: Array  # a line for each of the field's last variables
     dense_owners: Array
+
+
+class Apart(NamedTuple):
+    """What a field needs if its factor is not that of its precision, as when it is in parts.
+
+    Its Gaussian is then one Newton step from a fixed centre, with the factor for the curvature.
+    """
+
+    centres: (
+        Array  # the centre, and what a unit of each threshold adds; none if the factor is exact
+    )
+    trades: Array  # lines of the field along which the coefficients undo what the parts do
+    ends: Array  # the two variables of each of the prior's entries
+    members: Array  # Vecchia's neighbours of each site,
+    distances: Array  # the distances among them,
+    positions: Array  # and where the factor stores each one's weight
 
 
 class System(NamedTuple):
@@ -44,16 +69,21 @@ class System(NamedTuple):
     kernel: int
     process_start: int  # its first variable
     process_sd: int  # the position of its sd among the hyperparameters; its range is next
+    apart: Apart
 
 
 class Conditional(NamedTuple):
-    """The field is L⁻ᵀ P (shift + ξ), where ξ is standard Normal and P projects off `normals`."""
+    """The field is L⁻ᵀ S (shift + ξ), plus any `centre`. ξ is standard Normal, and S multiplies by
+    `scales` along `normals`: by 0 for a constraint, and by much for a trade."""
 
     factor: Array
     shift: Array
     normals: Array
+    scales: Array
     work: Array
     covariance: Array
+    centre: Array
+    root: Array  # Vecchia's factor of a Gaussian process's precision
 
 
 @inlined
@@ -65,19 +95,21 @@ def with_data(system: System, precision: Array, natural_mean: Array) -> System:
 @inlined
 def add_pulls(system: System, setting: Array, sign: float, out: Array) -> None:
     for k in range(len(system.pulls)):
-        for i in range(len(out)):
-            out[i] += sign * setting[system.first_hyper + k] * system.pulls[k, i]
+        add_multiple(sign * setting[system.first_hyper + k], system.pulls[k], out)
 
 
 @compiled
 def workspace(system: System) -> Conditional:
-    size = len(system.data_natural_mean)
+    size, count = len(system.data_natural_mean), len(system.constraints) + len(system.apart.trades)
     return Conditional(
         np.empty(len(system.data_precision)),
         np.empty(size),
-        np.empty(system.constraints.shape),
+        np.empty((count, size)),
+        np.zeros(count),
         np.zeros(size),
         np.empty(system.distances.shape),
+        np.empty(size if len(system.apart.centres) else 0),
+        np.empty(system.pattern.starts[len(system.apart.members)]),
     )
 
 
@@ -90,8 +122,67 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
         out.shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
     add_pulls(system, setting, 1.0, out.shift)
     log_mass = add_prior(system, setting, out.factor, out.covariance)
-    log_mass += factorise_conditional(system, out)
+    if len(out.centre):
+        log_mass += _centre(system, setting, out) + factorise_conditional(system, out)
+        log_mass += _free_trades(system, setting, out)
+    else:
+        log_mass += factorise_conditional(system, out)
+        log_mass += 0.5 * dot(out.shift, out.shift)
     return log_mass if math.isfinite(log_mass) else -np.inf
+
+
+@compiled
+def _centre(system: System, setting: Array, out: Conditional) -> float:
+    """Fill the centre and the root, and add the prior's pull there to the natural mean.
+    Returns the root's log determinant."""
+    own, log_determinant = system.apart, 0.0
+    copy_into(own.centres[0], out.centre)
+    for k in range(1, len(own.centres)):
+        add_multiple(setting[system.first_hyper + k - 1], own.centres[k], out.centre)
+    if len(out.root):
+        at, none = system.first_hyper + system.process_sd, np.zeros(len(own.members))
+        rows, variance = np.empty(own.positions.shape), setting[at] ** 2
+        fill_regressions(
+            system.kernel, own.distances, setting[at + 1], variance, own.members, none, none, rows
+        )
+        out.root.fill(0.0)
+        for i in range(len(rows)):
+            log_determinant += math.log(rows[i, -1])
+            for k in range(rows.shape[1]):
+                out.root[own.positions[i, k]] += rows[i, k]
+    add_multiple(-1.0, prior_times(system, setting, out, out.centre), out.shift)
+    return log_determinant
+
+
+@compiled
+def _free_trades(system: System, setting: Array, out: Conditional) -> float:
+    """Give each trade the width that the prior alone allows it. Returns the log of the gain."""
+    lines, gain = system.apart.trades.copy(), 0.0
+    for k in range(len(lines)):
+        line, normal = lines[k], transposed_times(system.pattern, out.factor, lines[k])
+        for j in range(k):
+            along = dot(out.normals[j], normal)
+            add_multiple(-along, out.normals[j], normal)
+            add_multiple(-along, lines[j], line)
+        length = math.sqrt(dot(normal, normal))
+        for i in range(len(line)):
+            out.normals[k, i], line[i] = normal[i] / length, line[i] / length
+        out.scales[k] = dot(line, prior_times(system, setting, out, line)) ** -0.5
+        gain += math.log(out.scales[k])
+    stretch(out.normals, out.scales, out.shift)
+    return gain
+
+
+@compiled
+def prior_times(system: System, setting: Array, given: Conditional, x: Array) -> Array:
+    """The prior's precision times x, in a field in parts."""
+    out, ends = square_times(system.pattern, given.root, x), system.apart.ends
+    for k in range(len(system.entries)):
+        a, b, entry = ends[0, k], ends[1, k], setting[system.parts[k]] * system.entries[k]
+        out[a] += entry * x[b]
+        if a != b:
+            out[b] += entry * x[a]
+    return out
 
 
 @compiled
@@ -105,22 +196,23 @@ def add_prior(system: System, setting: Array, values: Array, covariance: Array) 
 
 @compiled
 def factorise_conditional(system: System, out: Conditional) -> float:
-    """Finish `out`, which holds a precision and a natural mean. Returns their log integral."""
-    factor, shift, normals = out.factor, out.shift, out.normals
-    log_mass = -factorise(system.pattern, factor, out.work)
+    """Finish `out`, which holds a precision and a natural mean. Returns their log integral,
+    less half the squared shift."""
+    factor, shift, normals = out.factor, out.shift, out.normals[: len(system.constraints)]
+    log_mass = -factorise(system.pattern, factor, out.root, out.work)
     solve_forward(system.pattern, factor, shift)
     for k in range(len(normals)):
         normal = normals[k]
         for i in range(len(normal)):
             normal[i] = system.constraints[k, i]
         solve_forward(system.pattern, factor, normal)
-        project(normals[:k], normal)
+        stretch(normals[:k], out.scales, normal)
         length = math.sqrt(dot(normal, normal))
         for i in range(len(normal)):
             normal[i] /= length
         log_mass -= math.log(length)
-    project(normals, shift)
-    return log_mass + 0.5 * dot(shift, shift)
+    stretch(normals, out.scales, shift)
+    return log_mass
 
 
 @compiled
@@ -144,26 +236,9 @@ def _add_process(system: System, setting: Array, values: Array, covariance: Arra
 
 
 @compiled
-def copy_into(source: Array, target: Array) -> None:
-    """Slice assignment would take seconds to compile."""
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-@inlined
-def dot(one: Array, other: Array) -> float:
-    total = 0.0
-    for i in range(len(one)):
-        total += one[i] * other[i]
-    return total
-
-
-@compiled
-def project(normals: Array, vector: Array) -> None:
+def stretch(normals: Array, scales: Array, vector: Array) -> None:
     for k in range(len(normals)):
-        along = dot(normals[k], vector)
-        for i in range(len(vector)):
-            vector[i] -= along * normals[k, i]
+        add_multiple((scales[k] - 1) * dot(normals[k], vector), normals[k], vector)
 
 
 @compiled
@@ -171,8 +246,9 @@ def colour(pattern: Pattern, given: Conditional, xi: Array, x: Array, lowest: in
     """The field at ξ, from its last variable down to `lowest`."""
     for i in range(len(x)):
         x[i] = given.shift[i] + xi[i]
-    project(given.normals, x)
+    stretch(given.normals, given.scales, x)
     solve_back(pattern, given.factor, x, lowest)
+    add_multiple(1.0, given.centre, x)
 
 
 @compiled

@@ -11,8 +11,10 @@ import numpy as np
 
 from naismith.arrays import Array
 from naismith.linalg.cholesky import solve_back, solve_forward
+from naismith.linalg.vectors import add_multiple, copy_into, dot
 from naismith.model import densities
 from naismith.numerics.compiled import compiled, inlined
+from naismith.samplers.field.assembly import add_effects, gather
 from naismith.samplers.field.conditional import (
     Conditional,
     FieldDesign,
@@ -20,8 +22,8 @@ from naismith.samplers.field.conditional import (
     add_pulls,
     colour,
     condition,
-    dot,
-    project,
+    prior_times,
+    stretch,
     with_data,
     workspace,
 )
@@ -51,17 +53,8 @@ class Correction(NamedTuple):
 @compiled
 def predict(rest: Correction, x: Array, eta: Array) -> None:
     """Fill the linear predictors at the field x."""
-    z, n = rest.design, rest.data.shape[1]
-    for i in range(len(eta)):
-        eta[i] = rest.offsets[i]
-    for a in range(len(z.owners)):
-        start = np.uint64(z.owners[a] * n)
-        for i in range(np.uint64(n)):
-            eta[start + i] += z.loadings[a, i] * x[z.variables[a, i]]
-    for j in range(len(z.dense)):
-        start, value = np.uint64(z.dense_owners[j] * n), x[len(x) - len(z.dense) + j]
-        for i in range(np.uint64(n)):
-            eta[start + i] += value * z.dense[j, i]
+    copy_into(rest.offsets, eta)
+    add_effects(rest.design, x, eta)
 
 
 @inlined
@@ -71,15 +64,27 @@ def _odd_coefficient(priors: OddPriors, j: int, x: Array) -> float:
 
 @compiled
 def log_correction(
-    log_likelihood: Any, system: System, rest: Correction, setting: Array, x: Array, eta: Array
+    log_likelihood: Any,
+    system: System,
+    rest: Correction,
+    setting: Array,
+    given: Conditional,
+    xi: Array,
+    x: Array,
+    eta: Array,
 ) -> float:
-    pseudo = 0.0
-    for i in range(len(eta)):
-        change = eta[i] - rest.offsets[i]
-        pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
-    for k in range(len(system.pulls)):
-        pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
-    found = log_likelihood(rest.data, eta, setting[system.first_hyper :]) - setting[0] * pseudo
+    found = log_likelihood(rest.data, eta, setting[system.first_hyper :])
+    if len(given.centre):  # the stand-in has no prior in it to cancel the true one
+        squares = dot(xi, xi) - dot(x, prior_times(system, setting, given, x))
+        found += dot(system.prior_natural_mean, x) + 0.5 * squares
+    else:
+        pseudo = 0.0
+        for i in range(len(eta)):
+            change = eta[i] - rest.offsets[i]
+            pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
+        for k in range(len(system.pulls)):
+            pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
+        found -= setting[0] * pseudo
     found += odd_log_ratio(rest.priors, x)
     return found if math.isfinite(found) else -np.inf
 
@@ -103,25 +108,25 @@ def fill_force(
     rest: Correction,
     setting: Array,
     given: Conditional,
+    xi: Array,
     x: Array,
     eta: Array,
     slopes: Array,
     force: Array,
 ) -> None:
     """The log correction's gradient: `slopes` in the linear predictors, and `force` in ξ."""
-    z, priors, n = rest.design, rest.priors, rest.data.shape[1]
+    priors, unit = rest.priors, setting[0]
     gradient(rest.data, eta, setting[system.first_hyper :], slopes)
-    unit = setting[0]
-    for i in range(len(eta)):
-        slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * (eta[i] - rest.offsets[i]))
-    force.fill(0.0)
-    for a in range(len(z.owners)):
-        start = np.uint64(z.owners[a] * n)
-        for i in range(np.uint64(n)):
-            force[z.variables[a, i]] += z.loadings[a, i] * slopes[start + i]
-    for j in range(len(z.dense)):
-        force[len(x) - len(z.dense) + j] = dot(z.dense[j], slopes[z.dense_owners[j] * n :])
-    add_pulls(system, setting, -1.0, force)
+    if len(given.centre):
+        gather(rest.design, slopes, force)
+        add_multiple(1.0, system.prior_natural_mean, force)
+        add_multiple(-1.0, prior_times(system, setting, given, x), force)
+    else:
+        for i in range(len(eta)):
+            change = eta[i] - rest.offsets[i]
+            slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * change)
+        gather(rest.design, slopes, force)
+        add_pulls(system, setting, -1.0, force)
     for j in range(len(priors.table)):
         w, count = _odd_coefficient(priors, j, x), priors.loadings.shape[1]
         if priors.table[j, densities.POWER] == densities.LOGARITHM:
@@ -132,7 +137,8 @@ def fill_force(
         for k in range(count if math.isfinite(slope) else 0):
             force[len(x) - count + k] += slope * priors.loadings[j, k]
     solve_forward(system.pattern, given.factor, force)
-    project(given.normals, force)
+    stretch(given.normals, given.scales, force)
+    add_multiple(1.0, xi[: len(given.centre)], force)
 
 
 @compiled
@@ -147,7 +153,8 @@ def log_ratios(
         for xi in xis:
             colour(system.pattern, given, xi, x, 0)
             predict(rest, x, eta)
-            found[k] += log_correction(log_likelihood, system, rest, settings[k], x, eta) / len(xis)
+            own = log_correction(log_likelihood, system, rest, settings[k], given, xi, x, eta)
+            found[k] += own / len(xis)
     return found
 
 
@@ -163,8 +170,7 @@ class Outside(NamedTuple):
 def _shifted(values: Array, lines: Array, amounts: Array) -> Array:
     found = values.copy()
     for j in range(len(amounts)):
-        for i in range(len(found)):
-            found[i] += amounts[j] * lines[j, i]
+        add_multiple(amounts[j], lines[j], found)
     return found
 
 
@@ -210,13 +216,13 @@ def log_ratios_and_gradients(
         found[k] = condition(system, settings[k], given)
         colour(system.pattern, given, xi, x, 0)
         predict(rest, x, eta)
-        found[k] += log_correction(log_likelihood, system, rest, settings[k], x, eta)
-    fill_force(gradient, system, rest, settings[-1], given, x, eta, slopes, force)
+        found[k] += log_correction(log_likelihood, system, rest, settings[k], given, xi, x, eta)
+    fill_force(gradient, system, rest, settings[-1], given, xi, x, eta, slopes, force)
     for i in range(len(xi)):
         x[i] = force[i] = force[i] - xi[i]
     if len(changes):  # a coefficient moves the predictors itself, and through the field's mean
         gradient(rest.data, eta, settings[-1, system.first_hyper :], slopes)
-        project(given.normals, x)
+        stretch(given.normals, given.scales, x)
         solve_back(system.pattern, given.factor, x, 0)
         for j in range(len(changes)):
             through = settings[-1, 0] * dot(outside.natural_means[j], x)

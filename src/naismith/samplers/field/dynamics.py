@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from naismith.arrays import Array
+from naismith.linalg.vectors import copy_into, dot
 from naismith.numerics.compiled import compiled
-from naismith.samplers.field.conditional import System, colour, condition, copy_into, dot, workspace
+from naismith.samplers.field.conditional import System, colour, condition, workspace
 from naismith.samplers.field.correction import Correction, fill_force, log_correction, predict
 
 TARGET_ACCEPTANCE = 0.8
@@ -66,14 +67,14 @@ def iterate(
     mass = condition(system, setting, given)
     colour(system.pattern, given, xi, x, 0)
     predict(rest, x, eta)
-    correction, stored = log_correction(log_likelihood, system, rest, setting, x, eta), 0
+    correction, stored = log_correction(log_likelihood, system, rest, setting, given, xi, x, eta), 0
     for draw in range(len(trace.log_ratios)):
         if len(proposals.settings):
             offer, offer_weight = proposals.settings[draw], proposals.log_weights[draw]
             new_mass = condition(system, offer, offered)
             colour(system.pattern, offered, xi, new_x, 0)
             predict(rest, new_x, new_eta)
-            new = log_correction(log_likelihood, system, rest, offer, new_x, new_eta)
+            new = log_correction(log_likelihood, system, rest, offer, offered, xi, new_x, new_eta)
             gain = offer_weight + new_mass + new - (log_weight + mass + correction)
             if temper * gain > -rng.standard_exponential():
                 given, offered, x, new_x, eta, new_eta = offered, given, new_x, x, new_eta, eta
@@ -88,7 +89,7 @@ def iterate(
         for i in range(size):
             velocity[i], new_xi[i] = rng.standard_normal(), xi[i]
         energy = 0.5 * (dot(velocity, velocity) + dot(xi, xi)) - temper * correction
-        fill_force(gradient, system, rest, setting, given, x, eta, slopes, force)
+        fill_force(gradient, system, rest, setting, given, xi, x, eta, slopes, force)
         for _ in range(steps):
             for i in range(size):
                 pushed = velocity[i] + 0.5 * kick * force[i]
@@ -98,10 +99,12 @@ def iterate(
                 )
             colour(system.pattern, given, new_xi, new_x, 0)
             predict(rest, new_x, new_eta)
-            fill_force(gradient, system, rest, setting, given, new_x, new_eta, slopes, force)
+            fill_force(
+                gradient, system, rest, setting, given, new_xi, new_x, new_eta, slopes, force
+            )
             for i in range(size):
                 velocity[i] += 0.5 * kick * force[i]
-        new = log_correction(log_likelihood, system, rest, setting, new_x, new_eta)
+        new = log_correction(log_likelihood, system, rest, setting, given, new_xi, new_x, new_eta)
         gain = energy - 0.5 * (dot(velocity, velocity) + dot(new_xi, new_xi)) + temper * new
         accepted = gain > -rng.standard_exponential()
         if accepted:

@@ -8,12 +8,14 @@ from scipy import sparse
 
 from naismith.approximation.basis import Basis
 from naismith.arrays import Array
-from naismith.linalg.sparsity import analyse
+from naismith.linalg.sparsity import Columns, analyse, eliminate
+from naismith.linalg.vecchia import latest_first
 from naismith.model.model import Model
 from naismith.model.terms.process import GaussianProcess
 from naismith.numerics.elementary import LOG_ROOT_2PI
 from naismith.samplers.field.assembly import Positions, assemble
-from naismith.samplers.field.conditional import FieldDesign, System
+from naismith.samplers.field.conditional import Apart, FieldDesign, System
+from naismith.samplers.field.parts import centred, possible_trades
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class PseudoObservations:
 
     precision: Array
     natural_mean: Array
+    hyper: Array | None = None  # typical hyperparameters, at which a field in parts is centred
 
 
 class Field:
@@ -36,6 +39,7 @@ class Field:
         self.terms = (
             list(range(len(model.terms))) if basis or with_dense_terms else model.sparse_terms
         )
+        self.parts = model.parts if basis else []
         # Measuring the coefficients from a rough fit keeps the sums of squares small.
         self.origin = basis.conditional(model.spread)[0] if basis else np.empty(0)
         self.offsets = model.offsets[:1]
@@ -47,7 +51,7 @@ class Field:
     @property
     def work(self) -> float:
         """The multiplications in one factorisation."""
-        process = 3 * self._process.work if self._process else 0
+        process = self._process.work * (3 if self._sites else 1) if self._process else 0
         solves = 10 * self.pattern.length * (1 + len(self._prior.constraints))
         return self.pattern.work + process + solves
 
@@ -69,7 +73,11 @@ class Field:
         pulls = np.empty((anchors.shape[1], len(mean)))
         for anchor, pull in zip(anchors.T, pulls, strict=True):
             assemble(self.design, self.positions, precision, precision * anchor, values, pull)
-        return self._prior._replace(data_precision=values, data_natural_mean=mean, pulls=pulls)
+        system = self._prior._replace(data_precision=values, data_natural_mean=mean, pulls=pulls)
+        if not self.parts or pseudo.hyper is None:
+            return system
+        setting = self.settings(pseudo.hyper[None])[0][0]
+        return centred(system, self.design, precision, setting, self._trades)
 
     def settings(self, hyper: Array) -> tuple[Array, Array]:
         """Each row of hyperparameters as a setting, and the constant that its log mass lacks."""
@@ -97,16 +105,22 @@ class Field:
         return np.hstack([self.coefficients(fields), hyper, *values])
 
     def _lay_out(self) -> None:
-        """A Gaussian process has a dense precision, so it comes last among the sparse terms."""
+        """The parts come first. An exact Gaussian process has a dense precision, so it comes last
+        among the sparse terms."""
         model, terms, n = self.model, self.model.terms, len(self.model.x)
         self._blocks = {k: terms[k].blocks for k in self.terms}
         processes = [term for k in self.terms if isinstance(term := terms[k], GaussianProcess)]
         self._process = next(iter(processes), None)
+        self._sites = self._process.size if self._process and self._process.is_exact else 0
+        part_of = dict.fromkeys(self.terms, len(self.parts))
+        part_of |= {k: j for j, part in enumerate(self.parts) for k in part}
         owned = [(k, block) for k in self.terms for block in self._blocks[k]]
-        owned.sort(key=lambda pair: (terms[pair[0]].is_dense, terms[pair[0]] is self._process))
+        owned.sort(
+            key=lambda pair: (part_of[k := pair[0]], terms[k].is_dense, terms[k] is self._process)
+        )
         starts = np.cumsum([0, *(terms[k].size for k, _ in owned)])
         variables, loadings, owners, dense, dense_owners = [], [], [], [np.empty((0, n))], []
-        links = [np.empty((2, 0), int)]
+        links, parts = [np.empty((2, 0), int)], []
         for (k, block), start in zip(owned, starts, strict=False):
             term, codes = terms[k], model.design.placements[k].codes
             if term.is_dense:
@@ -119,17 +133,19 @@ class Field:
             variables += [start + codes * term.width + j for j in range(term.width)]
             loadings += list(model.loadings[k].T)
             owners += [model.term_owners[k]] * term.width
+            parts += [part_of[k]] * term.width
         if self.basis:
             dense.append((model.x @ self.basis.transform).T)
             dense_owners += list(model.owners)
         pairs = combinations_with_replacement(range(len(owners)), 2)
-        shared = [(a, b) for a, b in pairs if owners[a] == owners[b]]
-        size, sites = starts[-1] + len(self.origin), self._process.size if self._process else 0
+        shared = [(a, b) for a, b in pairs if (owners[a], parts[a]) == (owners[b], parts[b])]
+        size, sites = starts[-1] + len(self.origin), self._sites
         first = size - len(dense_owners)
         ends = np.hstack([*links, *([variables[a], variables[b]] for a, b in shared if a != b)])
         ends = ends[:, ends.max(axis=0) < first - sites]
         graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (first - sites,) * 2)
-        places, self.pattern = analyse(graph.tocsr(), size - graph.shape[0], bool(sites))
+        apart, rest = self._sets_apart(graph.tocsr())
+        places, self.pattern = analyse(rest, size - graph.shape[0], bool(sites), apart)
         self._places: dict[int, list[Array]] = {k: [] for k in self.terms}
         for (k, _), start in zip(owned, starts, strict=False):
             self._places[k].append(places[start : start + terms[k].size])
@@ -150,6 +166,39 @@ class Field:
             ),
             positions(np.arange(first)[:, None], last).astype(np.uint32),
             positions(last[:, None], last).astype(np.uint32),
+            sum(len(own.places) for own in apart),
+        )
+        lines = [a for a, part in enumerate(parts) if part < len(self.parts)]
+        self._trades = possible_trades(self.design, lines, size)
+
+    def _sets_apart(self, graph: sparse.csr_array) -> tuple[list[Columns], sparse.csr_array]:
+        """The parts' columns, and the graph of the variables that follow them."""
+        found = []
+        for part in self.parts:
+            size = sum(self.model.terms[k].size for k in part)
+            if isinstance(term := self.model.terms[part[0]], GaussianProcess):
+                order, near = term.neighbourhoods
+                found.append(latest_first(order, near.members))
+            else:
+                found.append(eliminate(graph[:size, :size]))
+            graph = graph[size:, size:]
+        return found, graph
+
+    def _apart(self, ends: Array) -> Apart:
+        size, count = self.pattern.size, (1 + self.model.anchors.shape[1]) * bool(self.parts)
+        members, distances, positions = (
+            np.empty((0, 0), int),
+            np.empty((0, 0, 0)),
+            np.empty((0, 0), int),
+        )
+        if self._process and not self._sites:
+            near = self._process.neighbourhoods[1]
+            members, distances = near.members, near.distances
+            (own,) = self._places[self.parts[0][0]]
+            others = np.column_stack([np.where(members < 0, own[:, None], own[members]), own])
+            positions = self.pattern.positions(own[:, None], others)
+        return Apart(
+            np.zeros((count, size)), np.empty((0, size)), ends, members, distances, positions
         )
 
     def _prior_system(self) -> System:
@@ -158,14 +207,14 @@ class Field:
             np.arange(pattern.size - len(self.origin), pattern.size),
             np.zeros(pattern.size),
         )
-        positions, entries = [pattern.positions(last, last)], [np.empty(0)]
+        ends, entries = [np.array([last, last])], [np.empty(0)]
         if basis:
             entries, mean[last] = [basis.prior**2], basis.prior**2 * (basis.centre - self.origin)
         constraints = []
         for k in self.terms:
             for block, places in zip(self._blocks[k], self._places[k], strict=True):
                 for half in (sparse.tril(part).tocoo() for part in block.parts):
-                    positions.append(pattern.positions(places[half.row], places[half.col]))
+                    ends.append(places[np.array([half.row, half.col])])
                     entries.append(half.data)
                 for members in block.zero_sums:
                     counts = np.bincount(places[members], minlength=pattern.size)
@@ -177,13 +226,14 @@ class Field:
             data_natural_mean=np.empty(0),
             prior_natural_mean=mean,
             pulls=np.empty((0, pattern.size)),
-            positions=np.concatenate(positions).astype(np.uint32),
+            positions=pattern.positions(*np.hstack(ends)).astype(np.uint32),
             entries=np.concatenate(entries),
             parts=np.repeat(np.arange(len(entries), dtype=np.uint32) + 1, [*map(len, entries)]),
             constraints=np.array(constraints).reshape(-1, pattern.size),
             first_hyper=len(entries) + 1,
-            distances=process.distances if process else np.empty((0, 0)),
+            distances=process.distances if process and self._sites else np.empty((0, 0)),
             kernel=process.kernel if process else 0,
-            process_start=pattern.size - len(self.design.dense) - (process.size if process else 0),
+            process_start=pattern.size - len(self.design.dense) - self._sites,
             process_sd=names.index(process.hyperparameters[0].name) if process else 0,
+            apart=self._apart(np.hstack(ends).astype(np.uint32)),
         )

@@ -20,7 +20,7 @@ MOST_SQUARES = 1e13
 
 def is_collapsible(model: Model) -> bool:
     """Whether there are latent values, and they integrate out with the coefficients."""
-    return bool(model.terms) and model.family.is_gaussian and model.has_gaussian_priors
+    return model.is_gaussian and (len(model.terms) == 1 or bool(model.terms and not model.parts))
 
 
 class Marginal(Target):

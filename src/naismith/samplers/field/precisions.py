@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from naismith.arrays import Array
+from naismith.linalg.vectors import copy_into, dot
 from naismith.numerics.compiled import compiled, inlined
 from naismith.samplers.field.assembly import Positions, assemble
 from naismith.samplers.field.conditional import (
@@ -18,7 +19,6 @@ from naismith.samplers.field.conditional import (
     System,
     add_prior,
     colour,
-    copy_into,
     factorise_conditional,
     workspace,
 )
@@ -112,7 +112,8 @@ def log_marginal(
         out.factor[i] += prior[i]
     for i in range(len(out.shift)):
         out.shift[i] += system.prior_natural_mean[i]
-    found = factorise_conditional(system, out) + 0.5 * (logs - squares)
+    found = factorise_conditional(system, out)
+    found += 0.5 * (dot(out.shift, out.shift) + logs - squares)
     return found if squares < MOST_SQUARES and math.isfinite(found) else -np.inf
 
 

@@ -24,7 +24,7 @@ def at_mode(field: Field, hyper: Array) -> PseudoObservations:
         arguments = model.design.response, *model.natural(state, eta[:, None])
         slopes, precision = (part[0] / unit for part in _derivatives(model, *arguments))
         measured = eta - field.offsets - model.locations(state)
-        pseudo = PseudoObservations(precision, slopes + precision * measured)
+        pseudo = PseudoObservations(precision, slopes + precision * measured, hyper)
         fields, rng = np.empty((1, field.pattern.size)), np.random.default_rng(0)
         integrate(field.system(pseudo), settings, 0.0, np.empty(1), fields, rng)
         change = model.predictors(field.draws(fields, hyper[None]))[:, 0] - eta
@@ -55,7 +55,8 @@ def from_draws(model: Model, draws: Array, offsets: Array) -> PseudoObservations
             own[0] = (residuals * slopes[:, 0]).sum(axis=0) / (residuals**2).sum(axis=0)
             centre[0], slope[0] = response.values, 0
         precision[:, rows], natural_mean[:, rows] = own, slope + own * (centre - offsets[:, rows])
-    return PseudoObservations(precision, natural_mean)
+    hyper = np.median(draws[:, len(model.coefficients) : len(model.parameters)], axis=0)
+    return PseudoObservations(precision, natural_mean, hyper)
 
 
 def _derivatives(model: Model, *arguments: Any) -> tuple[Array, Array]:

@@ -32,7 +32,7 @@ def is_saturated(model: Model) -> bool:
     (n, p), family = model.x.shape, model.family
     is_wide = 2 * p > n + 1 and bool(family.scale) and model.has_gaussian_priors
     has_many_values = any(term.size > (0.7 if term.is_dense else 0.4) * n for term in model.terms)
-    return bool(family.tail) and (is_wide or has_many_values)
+    return bool(family.tail) and not model.parts and (is_wide or has_many_values)
 
 
 @dataclass

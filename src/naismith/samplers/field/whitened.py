@@ -111,4 +111,4 @@ class WhitenedField(Density):
         )
         field, pseudo = Field(held, Basis.of(held)), whole.pseudo
         moved = pseudo.natural_mean - pseudo.precision * (field.offsets - whole.field.offsets)
-        return FieldApproximation(field, PseudoObservations(pseudo.precision, moved))
+        return FieldApproximation(field, replace(pseudo, natural_mean=moved))
