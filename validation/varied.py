@@ -51,7 +51,8 @@ def problem(number: int) -> Problem:
     effects |= {"s(z)": np.sin(6 * z), "(t)": np.sin(9 * g / groups)}
     eta = 0.5 + slope * x + sum(own for name, own in effects.items() if name in term)
     law = law_of(family, eta, next((v for k, v in OWN_PARAMETER.items() if k in family), 2.0))
-    y, top = law.ppf(rng.random(n)), np.maximum(law.ppf(0.8), 1e-3 if "beta" in family else 1)
+    y = law.ppf(rng.random(n))
+    top = max(np.quantile(y, 0.85, method="higher"), 1e-3 if family == "beta" else 1)
     rows = pd.DataFrame({"y": y, "x": x * unit, "z": z, "g": g, "h": h, "t": g, "top": top})
     left, more = left_side(family), ""
     if modifier == "submodel":

@@ -96,6 +96,10 @@ class Mixture:
         shares = np.append(self.shares * (1 - share), share)
         return replace(self, components=[*self.components, wide], shares=shares)
 
+    def widened(self, factor: float) -> Self:
+        components = [replace(own, factor=factor * own.factor) for own in self.components]
+        return replace(self, components=components)
+
     def improved(self, points: Array, weights: Array, bounded: Array, most: int) -> Self:
         """Refitted to weighted points. Given enough of them in few dimensions, the `bounded`
         columns are warped afresh, and there may be one more component, up to `most`."""

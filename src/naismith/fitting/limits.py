@@ -38,7 +38,10 @@ def _refuse_many_sites(model: Model, process: GaussianProcess) -> None:
         limit, case = MAX_KRIGING_SITES, ""
     elif model.parts and not process.is_exact and not model.family.tail:
         limit = MAX_SAMPLED_SITES
-        case = f", or {MAX_KRIGING_SITES:,} with the normal family, Normal or flat priors on the coefficients and no other latent term"
+        case = (
+            f", or {MAX_KRIGING_SITES:,} with the normal family, Normal or flat priors on the "
+            "coefficients and no other latent term"
+        )
     else:
         limit, case = MAX_DENSE_SITES, " under heavy-tailed errors, or beside an intrinsic car()"
     if process.size > limit:

@@ -75,7 +75,7 @@ def _over_coefficients(model: Model, draws: Array, rng: np.random.Generator) -> 
 def _local_moments(
     model: Model, draw: Array, precision: Array, natural_mean: Array
 ) -> tuple[Array, Array]:
-    """In a field in parts: of the change that one value would make to each row, given the others."""
+    """For a field in parts: those of the change in each row, as one term's values move singly."""
     k = max(
         (k for part in model.parts for k in part),
         key=lambda k: (not model.term_owners[k], len(model.terms[k].structure.levels)),
@@ -99,7 +99,9 @@ def _local_moments(
 def _moments(field: Field, pseudo: PseudoObservations, hyper: Array) -> tuple[Array, Array]:
     """The posterior mean and variance of what the field adds to each row."""
     system, setting, z = field.system(pseudo), field.settings(hyper)[0][0], field.design
-    setting[0] = 1  # these pseudo-observations already carry the noise's scale
+    setting[[0, system.first_hyper - 1]] = (
+        1  # these pseudo-observations already carry the noise's scale
+    )
     given, x = workspace(system), np.empty(field.pattern.size)
     condition(system, setting, given)
     inverse = selected_inverse(field.pattern, given.factor)

@@ -1,7 +1,8 @@
 """The field's Gaussian distribution, given the pseudo-observations and the hyperparameters.
 
 A *setting* is the weight of each part of the precision, followed by the hyperparameters.
-The first weight multiplies the pseudo-observations, and the second is 1.
+The first weight multiplies the pseudo-observations' precision, and the second is 1. The last
+multiplies their natural mean.
 """
 
 import math
@@ -93,9 +94,14 @@ def with_data(system: System, precision: Array, natural_mean: Array) -> System:
 
 
 @inlined
+def mean_weight(system: System, setting: Array) -> float:
+    return setting[system.first_hyper - 1]
+
+
+@inlined
 def add_pulls(system: System, setting: Array, sign: float, out: Array) -> None:
     for k in range(len(system.pulls)):
-        add_multiple(sign * setting[system.first_hyper + k], system.pulls[k], out)
+        add_multiple(sign * setting[0] * setting[system.first_hyper + k], system.pulls[k], out)
 
 
 @compiled
@@ -116,10 +122,11 @@ def workspace(system: System) -> Conditional:
 @compiled
 def condition(system: System, setting: Array, out: Conditional) -> float:
     """Fill `out`. Returns the part of the log integral over the field that needs a factor."""
+    pull = mean_weight(system, setting)
     for i in range(len(out.factor)):
         out.factor[i] = setting[0] * system.data_precision[i]
     for i in range(len(out.shift)):
-        out.shift[i] = setting[0] * system.data_natural_mean[i] + system.prior_natural_mean[i]
+        out.shift[i] = pull * system.data_natural_mean[i] + system.prior_natural_mean[i]
     add_pulls(system, setting, 1.0, out.shift)
     log_mass = add_prior(system, setting, out.factor, out.covariance)
     if len(out.centre):
@@ -136,7 +143,8 @@ def _centre(system: System, setting: Array, out: Conditional) -> float:
     """Fill the centre and the root, and add the prior's pull there to the natural mean.
     Returns the root's log determinant."""
     own, log_determinant = system.apart, 0.0
-    copy_into(own.centres[0], out.centre)
+    out.centre.fill(0.0)
+    add_multiple(mean_weight(system, setting) / setting[0], own.centres[0], out.centre)
     for k in range(1, len(own.centres)):
         add_multiple(setting[system.first_hyper + k - 1], own.centres[k], out.centre)
     if len(out.root):

@@ -22,6 +22,7 @@ from naismith.samplers.field.conditional import (
     add_pulls,
     colour,
     condition,
+    mean_weight,
     prior_times,
     stretch,
     with_data,
@@ -78,10 +79,10 @@ def log_correction(
         squares = dot(xi, xi) - dot(x, prior_times(system, setting, given, x))
         found += dot(system.prior_natural_mean, x) + 0.5 * squares
     else:
-        pseudo = 0.0
+        pseudo, reach = 0.0, mean_weight(system, setting) / setting[0]
         for i in range(len(eta)):
             change = eta[i] - rest.offsets[i]
-            pseudo += change * (rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
+            pseudo += change * (reach * rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
         for k in range(len(system.pulls)):
             pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
         found -= setting[0] * pseudo
@@ -115,7 +116,7 @@ def fill_force(
     force: Array,
 ) -> None:
     """The log correction's gradient: `slopes` in the linear predictors, and `force` in ξ."""
-    priors, unit = rest.priors, setting[0]
+    priors, unit, pull = rest.priors, setting[0], mean_weight(system, setting)
     gradient(rest.data, eta, setting[system.first_hyper :], slopes)
     if len(given.centre):
         gather(rest.design, slopes, force)
@@ -124,7 +125,7 @@ def fill_force(
     else:
         for i in range(len(eta)):
             change = eta[i] - rest.offsets[i]
-            slopes[i] -= unit * (rest.natural_mean[i] - rest.precision[i] * change)
+            slopes[i] -= pull * rest.natural_mean[i] - unit * rest.precision[i] * change
         gather(rest.design, slopes, force)
         add_pulls(system, setting, -1.0, force)
     for j in range(len(priors.table)):
@@ -225,6 +226,6 @@ def log_ratios_and_gradients(
         stretch(given.normals, given.scales, x)
         solve_back(system.pattern, given.factor, x, 0)
         for j in range(len(changes)):
-            through = settings[-1, 0] * dot(outside.natural_means[j], x)
+            through = mean_weight(system, settings[-1]) * dot(outside.natural_means[j], x)
             in_changes[j] = dot(outside.effects[j], slopes) - through
     return found, force, in_changes

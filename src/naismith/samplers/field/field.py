@@ -92,7 +92,7 @@ class Field:
                 if k in self.terms:
                     more, log_determinant = term.precision(*own)
                     weights, constant = weights + more, constant + 0.5 * log_determinant
-        return np.column_stack([*weights, hyper]), constant
+        return np.column_stack([*weights, weights[0], hyper]), constant
 
     def coefficients(self, fields: Array) -> Array:
         """The model's w, from at least the last variables of some fields."""
@@ -230,7 +230,7 @@ class Field:
             entries=np.concatenate(entries),
             parts=np.repeat(np.arange(len(entries), dtype=np.uint32) + 1, [*map(len, entries)]),
             constraints=np.array(constraints).reshape(-1, pattern.size),
-            first_hyper=len(entries) + 1,
+            first_hyper=len(entries) + 2,
             distances=process.distances if process and self._sites else np.empty((0, 0)),
             kernel=process.kernel if process else 0,
             process_start=pattern.size - len(self.design.dense) - self._sites,

@@ -17,6 +17,7 @@ from naismith.samplers.base import Sampler
 from naismith.samplers.field.correction import Correction, OddPriors, log_ratios
 from naismith.samplers.field.dynamics import ChainState, Proposals, Trace, iterate
 from naismith.samplers.field.field import Field, PseudoObservations
+from naismith.samplers.field.scaling import Scaling
 from naismith.samplers.field.marginal import MOST_SQUARES, Marginal
 
 
@@ -28,6 +29,8 @@ class FieldApproximation(Marginal):
         super().__init__(model := field.model)
         assert field.basis
         self.field, self.pseudo, self.system = field, pseudo, field.system(pseudo)
+        is_scaled = model.family.scale or model.family.tail  # by σ, in every setting
+        self._scaling = None if is_scaled or pseudo.hyper is None else Scaling(model, pseudo.hyper)
         odd = np.array([not parameter.is_gaussian for parameter in model.coefficients], bool)
         table, transform = model.table[: len(odd)], field.basis.transform
         self.constant = model.log_base_measure + table[~odd, densities.CONSTANT].sum()
@@ -60,6 +63,9 @@ class FieldApproximation(Marginal):
 
     def _settings(self, hyper: Array) -> tuple[Array, Array]:
         settings, constant = self.field.settings(hyper)
+        if self._scaling:
+            sds, means = self._scaling.at(hyper)
+            settings[:, 0], settings[:, self.system.first_hyper - 1] = sds**-2, means / sds**2
         if self.model.family.scale:
             squares = settings[:, 0] * (self.pseudo.natural_mean**2 / self.pseudo.precision).sum()
             constant[~(squares < MOST_SQUARES)] = -np.inf

@@ -14,8 +14,8 @@ from naismith.samplers.field.pseudo_observations import at_mode, from_draws
 from naismith.samplers.field.starts import starting_states
 
 _MOST_ROUNDS, _SHORT_RUN = 10, 60
-_REFITS = 1, 1, 2  # the most components after each full run
-_PILOT_WORK = 5e9
+_REFITS = 1, 1, 2, 3, 3  # the most components after each full run
+_PILOT_WORK, _LEAST_JUMPING, _WIDENING = 5e9, 0.5, 0.2
 _KEPT_NUMBERS = 5_000_000
 
 
@@ -26,7 +26,8 @@ class Tuned:
     step: float
 
     def sampler(self, most_kept: int = 0) -> Hamiltonian:
-        return Hamiltonian(self.approximation, self.mixture.defended(), most_kept, self.step)
+        proposal = self.mixture.widened(1 + _WIDENING / (1 + len(self.approximation.free)) ** 0.5)
+        return Hamiltonian(self.approximation, proposal.defended(), most_kept, self.step)
 
     @property
     def centre(self) -> Mode:
@@ -62,12 +63,16 @@ def tune(field: Field, rng: np.random.Generator) -> Tuned:
         own, _, step = pilot(Tuned(own, mixture, step), mode.point, _SHORT_RUN, jumps=False)
 
     count, point = int(np.clip(_PILOT_WORK / own.work, 150, 1000)), mode.point
+    seen: list[Array] = []
     for components in _REFITS:
         own, states, step = pilot(Tuned(own, mixture, step), point, count, jumps=True)
-        mixture, point = (
-            fitted_mixture(mixture, own, own.unconstrain(states, rng), components),
-            own.unconstrain(states[-1:])[0],
-        )
+        seen = [*seen[-1:], own.unconstrain(states, rng)]
+        mixture = fitted_mixture(mixture, own, np.vstack(seen), components)
+        point, hyper = own.unconstrain(states[-1:])[0], states[:, len(model.coefficients) :]
+        if components > 1:  # a chain that seldom jumps will be long, and repays a longer pilot
+            if not len(own.free) or np.diff(hyper, axis=0).any(axis=1).mean() > _LEAST_JUMPING:
+                break
+            count *= 2
     return Tuned(own, mixture, step)
 
 
