@@ -82,10 +82,12 @@ def tempered(posterior: Posterior, aim: float) -> tuple[float, float]:
     sampler = Hamiltonian(own, mixture.defended())
     state = sampler.state_at(points[-1], np.zeros(field.pattern.size))
     ends, tempering, temper = {}, {}, 1.0
+    affordable = int(min(MOST_PROPOSALS, MOST_WORK / own.work))
+    first = int(np.clip(affordable / _MOST_RUNGS, _FIRST_ITERATIONS / 5, _FIRST_ITERATIONS))
     while True:
-        warmup = _FIRST_ITERATIONS * (2 if temper == 1 else 1) // 2
+        warmup = first * (2 if temper == 1 else 1) // 2
         state = sampler.run(state, warmup, rng, adapt=True, temper=temper).end
-        state, _, _, tempering[temper] = sampler.run(state, _FIRST_ITERATIONS, rng, temper=temper)
+        state, _, _, tempering[temper] = sampler.run(state, first, rng, temper=temper)
         ends[temper] = state
         if temper == 0:
             break
@@ -93,14 +95,15 @@ def tempered(posterior: Posterior, aim: float) -> tuple[float, float]:
         spread = 1.5 * np.median(np.abs(tempering[temper] - np.median(tempering[temper])))
         temper = max(0.0, temper - max(_RUNG_SPREAD / (spread + 1e-9), 1 / _MOST_RUNGS))
 
-    budget = int(min(MOST_PROPOSALS, MOST_WORK / own.work)) // len(tempering)
+    budget = affordable // len(tempering)
     rngs = dict(zip(tempering, rng.spawn(len(tempering)), strict=True))
     while True:
         value, error = bridge({t: ratios[None] for t, ratios in tempering.items()})
         done = len(tempering[1])
-        if error < aim or done >= budget:
+        # An aim that is out of reach is not worth the whole budget.
+        if error < aim or done >= budget / (1 if done * (error / aim) ** 2 < budget else 4):
             return value, error
-        more = min(budget, int(done * np.clip(1.2 * (error / aim) ** 2, 1.3, 10))) - done
+        more = min(budget, int(done * np.clip(1.2 * (error / aim) ** 2, 1.3, 3))) - done
 
         def longer(t: float, more: int = more) -> Array:
             found = []
@@ -123,7 +126,7 @@ def over_precisions(posterior: Posterior, aim: float) -> tuple[float, float]:
     sampler, n = ScaleMixture(own, mixture), len(model.x)
     budget = int(np.clip(MOST_WORK / (own.field.work + 2e6 + 3e4 * n), 400, MOST_PROPOSALS))
     draws = evenly(posterior.run.draws, budget // 2)
-    means, variances = cavities(model, None, evenly(draws, 100), rng)
+    means, variances = cavities(model, None, evenly(draws, 100), rng, np.arange(n))
     squares = (model.design.y - means.mean(axis=0))[:, None] ** 2
     doubt, widths = (np.median(variances, axis=0) + means.var(axis=0))[:, None], np.diff(_CELLS)
 

@@ -25,6 +25,10 @@ _MOST_DRAWS = 8000
 # With many rows, most barely move the posterior. A first pass on few draws settles those, and
 # smoothing goes to the most influential rows and to any whose log-likelihood varies more than this.
 _FIRST_PASS_DRAWS, _SMOOTHED_ROWS, _SETTLED_SD = 400, 1000, 0.2
+_UNEVEN, _MANY_ROWS = (
+    1.3,
+    100_000,
+)  # the first is the weights' mean square, over their mean's square
 _REPAIR_ERROR = 0.02
 _CAVITY_CELLS, _CAVITY_WORK, _GROUP_DRAWS = 10_000_000, 5e10, 1000
 _LOW_LEVERAGE = 0.35  # a row's leverage is about the Pareto k that its weights will have
@@ -127,62 +131,65 @@ def _plain(posterior: Posterior, model: Model) -> pd.DataFrame:
 
 def _smoothed(model: Model, draws: Array, chosen: Array, least_sd: float) -> Array:
     values = np.empty((len(chosen), len(_PER_ROW)))
-    for part in blocks(len(chosen), len(draws)):
+
+    def fill(part: slice) -> None:
         log_likelihood, expected, in_sample = _in_sample(model, draws, chosen[part])
         cdf = model.family.cdf(*model.at(draws, chosen[part]))
         left_out = _reweighted(log_likelihood, expected, cdf, least_sd)
         values[part] = np.column_stack([*left_out, *in_sample])
+
+    in_parallel(fill, blocks(len(chosen), 8 * len(draws)))
     return values
 
 
 def _integrated(posterior: Posterior, model: Model) -> pd.DataFrame:
-    """A row can all but decide its own latent value, so those are integrated out first."""
-    family, approximations, n = model.family, posterior.approximations, len(posterior.model.x)
+    """A row can all but decide its own latent value, so those are integrated out first.
+
+    That is exact under Normal and t errors. Otherwise it is the last resort, after the draws
+    themselves for rows of low leverage, and an integral over the row's group.
+    """
+    family, n, rng = model.family, len(posterior.model.x), stream(posterior.seed, "cavities")
     most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / posterior.draw_work), 100, 2000))
     draws, least_sd = evenly(posterior.run.draws, most), _SETTLED_SD if n > _SMOOTHED_ROWS else 0
-    means, variances = cavities(
-        model, approximations.target, draws, stream(posterior.seed, "cavities")
-    )
+    target, is_exact = posterior.approximations.target, isinstance(family, Continuous)
+    few = evenly(draws, int(np.clip(_CAVITY_CELLS / 50 / n, 5, 200)))
+    variances = cavities(model, target, few, rng, np.arange(n))[1]
+    response, eta, *theta = model.at(few, slice(n))
+    ratios = (variances * family.information(response, eta, *theta)).mean(axis=0)
+    scale = np.median(variances + family.error_scale(response, *theta) ** 2, axis=0) ** 0.5
+    values, is_done = np.empty((n, len(_PER_ROW))), np.zeros(n, bool)
 
-    def part(rows: slice) -> Array:
-        (response, eta, *theta), variance = model.at(draws, rows), variances[:, rows]
-        found = family.marginal_predictive(response, means[:, rows], variance, *theta)
-        expected = family.mean(response, means[:, rows], *theta)
-        spread = np.median(variance + family.error_scale(response, *theta) ** 2, axis=0) ** 0.5
-        ratio = (variance * family.information(response, eta, *theta)).mean(axis=0)
-        left_out = _reweighted(found[0], expected, found[1], least_sd)
-        in_sample = _in_sample(model, draws, rows)[2]
-        return np.column_stack([*left_out, *in_sample, spread, ratio / (1 + ratio)])
+    def adopt(rows: Array, found: Array, worst_k: float = np.inf) -> None:
+        k, limit = (found[:, _PER_ROW.index(name)] for name in ("pareto_k", "k_limit"))
+        values[rows], is_done[rows] = found, k <= np.minimum(limit, worst_k)
 
-    values = np.concatenate(in_parallel(part, blocks(n, 16 * len(draws))))
-    frame = pd.DataFrame(values, columns=[*_PER_ROW, "scale", "leverage"])
-    frame["loo_method"] = "psis" if isinstance(family, Continuous) else "approximate"
-    if not isinstance(family, Continuous):
-        _without_approximation(posterior, model, frame, draws, least_sd)
-    return frame.drop(columns="leverage")
-
-
-def _without_approximation(
-    posterior: Posterior, model: Model, frame: pd.DataFrame, draws: Array, least_sd: float
-) -> None:
-    """Except under Normal and t errors, the cavities are approximate, so an exact route replaces
-    them where there is one: the draws for rows of low leverage, or an integral over the group."""
-    family = model.family
     is_grouped = GroupIntegrals.term_of(model, draws) is not None
+    if not is_exact or n > _MANY_ROWS:
+        rows = np.flatnonzero(ratios / (1 + ratios) < _LOW_LEVERAGE / (1 + is_grouped))
+        many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // n))
+        adopt(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
+    if not is_exact and is_grouped and len(rows := np.flatnonzero(~is_done)):
+        adopt(rows, _over_groups(model, evenly(draws, _GROUP_DRAWS), rows, least_sd))
+    if len(rows := np.flatnonzero(~is_done)):
+        means, variances = cavities(model, target, draws, rng, rows)
 
-    def adopt(rows: Array, values: Array, worst_k: float = np.inf) -> None:
-        k, limit = (values[:, _PER_ROW.index(name)] for name in ("pareto_k", "k_limit"))
-        is_usable = k <= np.minimum(limit, worst_k)
-        frame.loc[rows[is_usable], _PER_ROW[: values.shape[1]]] = values[is_usable]
-        frame.loc[rows[is_usable], "loo_method"] = "psis"
+        def over_cavities(part: slice) -> Array:
+            (response, _, *theta), mean = model.at(draws, rows[part]), means[:, part]
+            found = family.marginal_predictive(response, mean, variances[:, part], *theta)
+            left_out = _reweighted(
+                found[0], family.mean(response, mean, *theta), found[1], least_sd
+            )
+            return np.column_stack([*left_out, *_in_sample(model, draws, rows[part])[2]])
 
-    rows = np.flatnonzero(frame["leverage"] < _LOW_LEVERAGE / (1 + is_grouped))
-    many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // len(frame)))
-    adopt(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
-    if not is_grouped:
-        return
-    draws, rows = evenly(draws, _GROUP_DRAWS), np.flatnonzero(frame["loo_method"] != "psis")
-    groups = GroupIntegrals(model, draws)
+        values[rows] = np.concatenate(
+            in_parallel(over_cavities, blocks(len(rows), 16 * len(draws)))
+        )
+    method = np.where(is_done | is_exact, "psis", "approximate")
+    return pd.DataFrame(values, columns=_PER_ROW).assign(scale=scale, loo_method=method)
+
+
+def _over_groups(model: Model, draws: Array, rows: Array, least_sd: float) -> Array:
+    family, groups = model.family, GroupIntegrals(model, draws)
 
     def integrated(own: Array) -> Array:
         (response, _, *theta), (log_mass, mean, variance) = (
@@ -191,13 +198,12 @@ def _without_approximation(
         )
         rough = family.marginal_predictive(response, mean, variance, *theta)[1]
         cdf = family.consistent_cdf(response, log_mass, rough)
-        expected = family.mean(response, mean, *theta)
-        return np.column_stack(_reweighted(log_mass, expected, cdf, least_sd))
+        left_out = _reweighted(log_mass, family.mean(response, mean, *theta), cdf, least_sd)
+        return np.column_stack([*left_out, *_in_sample(model, draws, own)[2]])
 
     batches = groups.sizes[rows].cumsum() * len(draws) // (BLOCK_CELLS // 8)
     parts = np.split(rows, np.flatnonzero(np.diff(batches)) + 1)
-    if len(rows):
-        adopt(rows, np.concatenate(in_parallel(integrated, parts)))
+    return np.concatenate(in_parallel(integrated, parts))
 
 
 def _in_sample(model: Model, draws: Array, rows: Array | slice) -> tuple[Array, Array, list[Array]]:
@@ -232,11 +238,13 @@ def _direct(model: Model, draws: Array, rows: slice) -> tuple[Array, Array]:
 def _reweighted(log_likelihood: Array, expected: Array, cdf: Array, least_sd: float) -> list[Array]:
     """Each row's elpd, its error, expected value and CDF without it, its Pareto k and k's limit."""
     log_weights, k = special.log_softmax(-log_likelihood, axis=0), np.zeros(cdf.shape[1])
-    for row in np.flatnonzero(log_likelihood.std(axis=0) > least_sd):
+    is_uneven = np.exp(2 * log_weights).sum(axis=0) * len(cdf) > (_UNEVEN if least_sd else 0)
+    for row in np.flatnonzero(is_uneven & (log_likelihood.std(axis=0) > least_sd)):
         log_weights[:, row], k[row] = smoothed(-log_likelihood[:, row])
     weights = np.exp(log_weights)
     elpd = special.logsumexp(log_weights + log_likelihood, axis=0)
     error = np.linalg.norm(np.exp(log_weights + log_likelihood - elpd) - weights, axis=0)
+    elpd -= error**2 / 2  # the bias of a mean's log, which many rows would add up
     means = [(weights * values).sum(axis=0) for values in (expected, cdf)]
     return [elpd, error, *means, k, np.full_like(k, usable_k(len(weights)))]
 

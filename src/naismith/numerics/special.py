@@ -25,6 +25,7 @@ _ERFC = chebyshev.chebinterpolate(
 # In threes, as the compiler would leave a longer loop rolled up, and so not vectorise it.
 _ERFC_SERIES = tuple(map(tuple, chebyshev.cheb2poly(_ERFC)[::-1].reshape(-1, 3).tolist()))
 _MOST_TERMS, _TOLERANCE, _TINY = 100_000, 1e-14, 1e-300
+_FEW_TERMS, _NEARLY_ALL = 40, -1e-3  # a sum that is nearer to 1 leaves the other tail few digits
 
 
 @generic
@@ -86,6 +87,13 @@ def beta_tails(a: Any, b: Any, x: Any, rest: Any) -> tuple[Any, Any]:
 def _gamma_tails(shape: Any, x: Any) -> tuple[Any, Any]:
     """The lower tail's series, or the upper's continued fraction by Lentz's method."""
     one = 0 * shape + 0 * x + 1
+    if _is_few(shape) and x < 1e6:  # a Poisson count's chances, summed
+        total = term = one
+        for k in range(1, int(value_of(shape))):
+            term = term * x * (1 / k)
+            total = total + term
+        if (upper := log(total) - x) < _NEARLY_ALL:
+            return log_complement(upper), upper
     front = shape * log(x / shape) - x + shape + 0.5 * log(shape) - LOG_ROOT_2PI
     front = front - stirling_error(shape)
     if x < shape + 1:
@@ -112,6 +120,13 @@ def _gamma_tails(shape: Any, x: Any) -> tuple[Any, Any]:
 @compiled
 def _beta_tails(a: Any, b: Any, x: Any, rest: Any) -> tuple[Any, Any]:
     zero = 0 * a + 0 * b + 0 * x + 0 * rest
+    if _is_few(b) and a < 1e6:  # a negative binomial count's chances, summed
+        total = term = zero + 1
+        for k in range(1, int(value_of(b))):
+            term = term * rest * (a + (k - 1)) * (1 / k)
+            total = total + term
+        if (lower := log(total) + a * where(rest < 0.5, log1p(-rest), log(x))) < _NEARLY_ALL:
+            return lower, log_complement(lower)
     front = a * log(x) + b * log(rest) + log_gamma(a + b) - log_gamma(a) - log_gamma(b)
     if x < (a + 1) / (a + b + 2):
         lower = front + log(_beta_fraction(a + zero, b + zero, x + zero) / a)
@@ -134,6 +149,12 @@ def _beta_fraction(a: Any, b: Any, x: Any) -> Any:
         if _has_settled(c * d):
             break
     return total
+
+
+@generic
+def _is_few(count: Any) -> bool:
+    value = value_of(count)
+    return 1 <= value <= _FEW_TERMS and value == int(value) and derivative_of(count) == 0
 
 
 @generic

@@ -127,8 +127,10 @@ class Observed(Wrapper):
 
         def between(lower: Any, upper: Any, y: Any, size: Any, eta: Any, theta: Any) -> Any:
             has_lower, has_upper = lower > -np.inf, upper < np.inf
-            low = tails(where(has_lower, lower, y), size, eta, theta)
             high = tails(where(has_upper, upper, y), size, eta, theta)
+            if not anywhere(has_lower):
+                return where(has_upper, high[0], 0.0)
+            low = tails(where(has_lower, lower, y), size, eta, theta)
             from_below = where(has_upper, log_between(low, high), low[1])
             return where(has_lower, from_below, where(has_upper, high[0], 0.0))
 

@@ -19,16 +19,17 @@ from naismith.samplers.field.pseudo_observations import from_draws
 
 
 def cavities(
-    model: Model, target: Target | None, draws: Array, rng: np.random.Generator
+    model: Model, target: Target | None, draws: Array, rng: np.random.Generator, rows: Array
 ) -> tuple[Array, Array]:
-    """Means and variances, draws by rows, given the rest of each draw.
+    """Means and variances, draws by `rows`, given the rest of each draw.
 
     Without sparse latent terms, it is the coefficients that are integrated out.
     """
     if not model.sparse_terms:
-        return _over_coefficients(model, draws, rng)
-    family, p, n = model.family, len(model.coefficients), len(model.x)
-    means, variances = np.empty((2, len(draws), n))
+        means, variances = _over_coefficients(model, draws, rng)
+        return means[:, rows], variances[:, rows]
+    family, p = model.family, len(model.coefficients)
+    means, variances = np.empty((2, len(draws), len(rows)))
     field = None if isinstance(target, Kriging) or model.parts else Field(model, None)
     is_local = not (field or target)
     if not isinstance(family, Continuous):
@@ -52,7 +53,8 @@ def cavities(
         # Divide the row's own pseudo-observation out of its posterior.
         natural_mean = natural_mean + precision * np.ravel(model.locations(draw))
         left = np.maximum(1 - variance * precision, 1e-14)
-        means[k], variances[k] = offset + (mean - variance * natural_mean) / left, variance / left
+        means[k] = (offset + (mean - variance * natural_mean) / left)[rows]
+        variances[k] = (variance / left)[rows]
     return means, variances
 
 

@@ -23,7 +23,7 @@ from naismith.linalg.cholesky import (
 from naismith.linalg.covariance import fill_triangle
 from naismith.linalg.sparsity import Pattern
 from naismith.linalg.vecchia import fill_regressions
-from naismith.linalg.vectors import add_multiple, copy_into, dot
+from naismith.linalg.vectors import add_multiple, dot
 from naismith.numerics.compiled import compiled, inlined
 
 

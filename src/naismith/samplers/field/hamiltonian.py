@@ -17,8 +17,8 @@ from naismith.samplers.base import Sampler
 from naismith.samplers.field.correction import Correction, OddPriors, log_ratios
 from naismith.samplers.field.dynamics import ChainState, Proposals, Trace, iterate
 from naismith.samplers.field.field import Field, PseudoObservations
-from naismith.samplers.field.scaling import Scaling
 from naismith.samplers.field.marginal import MOST_SQUARES, Marginal
+from naismith.samplers.field.scaling import Scaling
 
 
 class FieldApproximation(Marginal):

@@ -9,7 +9,7 @@ from naismith.model.model import Model
 from naismith.samplers.field.conditional import integrate
 from naismith.samplers.field.field import Field, PseudoObservations
 
-_NEWTON_STEPS = 25
+_NEWTON_STEPS, _SHARES = 25, (1, 0.5, 0.25, 0.1, 0.03)
 _CELLS = 10_000_000
 
 
@@ -20,6 +20,12 @@ def at_mode(field: Field, hyper: Array) -> PseudoObservations:
     state, unit = np.append(np.zeros(len(model.coefficients)), hyper)[None], settings[0, 0]
     eta, reach = field.offsets.copy(), [[2 * default.spread] for default in model.defaults]
     eta[0] = model.family.working_response(model.design) + model.design.offset
+
+    def fit(eta: Array) -> float:
+        arguments = model.natural(state, eta[:, None])
+        return float(model.family.log_likelihood(model.design.response, *arguments).sum())
+
+    least = fit(field.offsets) - len(model.x)  # a step that fits worse than this has overshot
     for _ in range(_NEWTON_STEPS):
         arguments = model.design.response, *model.natural(state, eta[:, None])
         slopes, precision = (part[0] / unit for part in _derivatives(model, *arguments))
@@ -30,7 +36,8 @@ def at_mode(field: Field, hyper: Array) -> PseudoObservations:
         change = model.predictors(field.draws(fields, hyper[None]))[:, 0] - eta
         if not (unit * precision * change**2).max() > 0.01:
             break
-        eta = eta + np.clip(change, np.negative(reach), reach)
+        change = np.clip(change, np.negative(reach), reach)
+        eta = eta + change * next((own for own in _SHARES if fit(eta + own * change) > least), 1)
     return pseudo
 
 
