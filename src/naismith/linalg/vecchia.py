@@ -13,6 +13,7 @@ from naismith.linalg.sparsity import Columns
 from naismith.numerics.compiled import compiled
 
 _LANES = 32  # sites whose small factorisations run side by side, as vectors
+_ROUNDS = 16  # of halving a grid
 _FAR = 1e150  # stands for a neighbour that the earliest sites do not have
 
 
@@ -48,8 +49,8 @@ class Neighbourhoods:
 
 
 def earlier_neighbours(sites: Array, count: int) -> tuple[Array, Array]:
-    """A fixed random order of the sites, and each one's nearest among those before it."""
-    order = np.random.default_rng(0).permutation(len(sites))
+    """An order of the sites, and each one's nearest among those before it."""
+    order = _coarse_to_fine(sites)
     members, ordered = np.full((len(sites), count), -1), sites[order]
     start = 1
     while start < len(sites):
@@ -64,6 +65,24 @@ def earlier_neighbours(sites: Array, count: int) -> tuple[Array, Array]:
         members[order[start:stop], : chosen.shape[1]] = chosen
         start = stop
     return order, members
+
+
+def _coarse_to_fine(sites: Array) -> Array:
+    """Each round takes the most central site of every cell that has none, in ever finer grids.
+
+    That is close to the maximin order, under which the approximation is best (Guinness 2018).
+    """
+    scaled = (sites - sites.min(axis=0)) / (np.ptp(sites, axis=0).max() * (1 + 1e-9) or 1)
+    rounds = np.full(len(sites), _ROUNDS)
+    for round_ in range(_ROUNDS):
+        if (is_left := rounds == _ROUNDS).sum() < 2:
+            break
+        corners, within = np.divmod(scaled * 2**round_, 1)
+        cells = np.unique(corners, axis=0, return_inverse=True)[1]
+        ranked = np.lexsort([((within - 0.5) ** 2).sum(axis=1), is_left, cells])
+        firsts = ranked[np.diff(cells[ranked], prepend=-1) > 0]
+        rounds[firsts[is_left[firsts]]] = round_
+    return np.lexsort([np.random.default_rng(0).random(len(sites)), rounds])
 
 
 def latest_first(order: Array, members: Array) -> Columns:

@@ -92,8 +92,9 @@ def _gamma_tails(shape: Any, x: Any) -> tuple[Any, Any]:
         for k in range(1, int(value_of(shape))):
             term = term * x * (1 / k)
             total = total + term
-        if (upper := log(total) - x) < _NEARLY_ALL:
-            return log_complement(upper), upper
+        summed = log(total) - x
+        if value_of(summed) < _NEARLY_ALL:
+            return log_complement(summed), summed
     front = shape * log(x / shape) - x + shape + 0.5 * log(shape) - LOG_ROOT_2PI
     front = front - stirling_error(shape)
     if x < shape + 1:
@@ -125,8 +126,9 @@ def _beta_tails(a: Any, b: Any, x: Any, rest: Any) -> tuple[Any, Any]:
         for k in range(1, int(value_of(b))):
             term = term * rest * (a + (k - 1)) * (1 / k)
             total = total + term
-        if (lower := log(total) + a * where(rest < 0.5, log1p(-rest), log(x))) < _NEARLY_ALL:
-            return lower, log_complement(lower)
+        summed = log(total) + a * where(rest < 0.5, log1p(-rest), log(x))
+        if value_of(summed) < _NEARLY_ALL:
+            return summed, log_complement(summed)
     front = a * log(x) + b * log(rest) + log_gamma(a + b) - log_gamma(a) - log_gamma(b)
     if x < (a + 1) / (a + b + 2):
         lower = front + log(_beta_fraction(a + zero, b + zero, x + zero) / a)

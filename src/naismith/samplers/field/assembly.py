@@ -7,9 +7,18 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.linalg.vectors import add_multiple, dot
 from naismith.numerics.compiled import compiled
-from naismith.samplers.field.conditional import FieldDesign
 
 _ROWS = 1024  # at a time, in the product of the dense columns
+
+
+class FieldDesign(NamedTuple):
+    """How the linear predictors load on the field. Each line of an array runs over the rows."""
+
+    variables: Array  # the sparse part: a line says which variable each row loads on,
+    loadings: Array  # how heavily,
+    owners: Array  # and in which linear predictor
+    dense: Array  # a line for each of the field's last variables
+    dense_owners: Array
 
 
 class Positions(NamedTuple):

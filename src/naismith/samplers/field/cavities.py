@@ -12,10 +12,11 @@ from naismith.linalg.cholesky import selected_inverse, solve_back
 from naismith.model.families.continuous import Continuous
 from naismith.model.model import Model
 from naismith.model.target import Target
-from naismith.samplers.field.conditional import colour, condition, workspace
+from naismith.samplers.field.conditional import colour, condition
 from naismith.samplers.field.field import Field, PseudoObservations
 from naismith.samplers.field.kriging import Kriging
 from naismith.samplers.field.pseudo_observations import from_draws
+from naismith.samplers.field.system import workspace
 
 
 def cavities(

@@ -14,16 +14,14 @@ from naismith.linalg.cholesky import solve_back, solve_forward
 from naismith.linalg.vectors import add_multiple, copy_into, dot
 from naismith.model import densities
 from naismith.numerics.compiled import compiled, inlined
-from naismith.samplers.field.assembly import add_effects, gather
-from naismith.samplers.field.conditional import (
+from naismith.samplers.field.assembly import FieldDesign, add_effects, gather
+from naismith.samplers.field.conditional import colour, condition
+from naismith.samplers.field.preconditioning import prior_times
+from naismith.samplers.field.system import (
     Conditional,
-    FieldDesign,
     System,
     add_pulls,
-    colour,
-    condition,
     mean_weight,
-    prior_times,
     stretch,
     with_data,
     workspace,

@@ -12,8 +12,9 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.linalg.vectors import copy_into, dot
 from naismith.numerics.compiled import compiled
-from naismith.samplers.field.conditional import System, colour, condition, workspace
+from naismith.samplers.field.conditional import colour, condition
 from naismith.samplers.field.correction import Correction, fill_force, log_correction, predict
+from naismith.samplers.field.system import System, workspace
 
 TARGET_ACCEPTANCE = 0.8
 _LEAST_STEP, _MOST_STEP = 0.01, 1.0

@@ -13,9 +13,9 @@ from naismith.linalg.vecchia import latest_first
 from naismith.model.model import Model
 from naismith.model.terms.process import GaussianProcess
 from naismith.numerics.elementary import LOG_ROOT_2PI
-from naismith.samplers.field.assembly import Positions, assemble
-from naismith.samplers.field.conditional import Apart, FieldDesign, System
+from naismith.samplers.field.assembly import FieldDesign, Positions, assemble
 from naismith.samplers.field.parts import centred, possible_trades
+from naismith.samplers.field.system import Apart, System
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ class Field:
         for anchor, pull in zip(anchors.T, pulls, strict=True):
             assemble(self.design, self.positions, precision, precision * anchor, values, pull)
         system = self._prior._replace(data_precision=values, data_natural_mean=mean, pulls=pulls)
+        system = system._replace(apart=system.apart._replace(precision=precision.ravel()))
         if not self.parts or pseudo.hyper is None:
             return system
-        setting = self.settings(pseudo.hyper[None])[0][0]
-        return centred(system, self.design, precision, setting, self._trades)
+        return centred(system, self.settings(pseudo.hyper[None])[0][0], self._trades)
 
     def settings(self, hyper: Array) -> tuple[Array, Array]:
         """Each row of hyperparameters as a setting, and the constant that its log mass lacks."""
@@ -198,7 +198,14 @@ class Field:
             others = np.column_stack([np.where(members < 0, own[:, None], own[members]), own])
             positions = self.pattern.positions(own[:, None], others)
         return Apart(
-            np.zeros((count, size)), np.empty((0, size)), ends, members, distances, positions
+            np.zeros((count, size)),
+            np.empty((0, size)),
+            ends,
+            self.design,
+            np.empty(0),
+            members,
+            distances,
+            positions,
         )
 
     def _prior_system(self) -> System:

@@ -7,60 +7,32 @@ preconditioner: the mean takes conjugate gradients, and a few lines need their o
 
 import numpy as np
 from scipy import linalg
-from scipy.sparse.linalg import LinearOperator, cg
 
 from naismith.arrays import Array
 from naismith.linalg.cholesky import solve_back, solve_forward, transposed_times
-from naismith.samplers.field.assembly import add_effects, gather
-from naismith.samplers.field.conditional import (
-    Conditional,
-    FieldDesign,
-    System,
-    condition,
-    prior_times,
-    workspace,
-)
+from naismith.samplers.field.assembly import FieldDesign
+from naismith.samplers.field.conditional import condition
+from naismith.samplers.field.preconditioning import data_times, prior_times, refine
+from naismith.samplers.field.system import Conditional, System, workspace
 
 _TOLERANCE, _MOST_STEPS = 0.05, 200  # the first is in posterior sds
 _MOST_TRADES, _STIFF = 12, 0.4  # the second is the true precision over the factor's
 
 
-def centred(
-    system: System, z: FieldDesign, precision: Array, setting: Array, trades: Array
-) -> System:
-    """About its mean at one setting. `precision` is the pseudo-observations'."""
-    given, pattern, unit = workspace(system), system.pattern, setting[0]
-    condition(system, setting, given)
-
-    def data_times(x: Array) -> Array:
-        eta, out = np.zeros(precision.size), np.empty(len(x))
-        add_effects(z, x, eta)
-        gather(z, precision.ravel() * eta, out)
-        return out
-
-    def coloured(white: Array) -> Array:
-        solve_back(pattern, given.factor, x := white.astype(float), 0)
-        return x
-
-    def whitened(pull: Array) -> Array:
-        solve_forward(pattern, given.factor, white := pull.copy())
-        return white
-
-    def times(white: Array) -> Array:
-        x = coloured(white)
-        return whitened(unit * data_times(x) + prior_times(system, setting, given, x))
-
-    operator = LinearOperator((pattern.size,) * 2, times, dtype=float)
-    pulls = [unit * system.data_natural_mean + system.prior_natural_mean, *system.pulls]
-    limits = {"rtol": 0, "atol": _TOLERANCE, "maxiter": _MOST_STEPS}
-    centres = np.array([coloured(cg(operator, whitened(own), **limits)[0]) for own in pulls])
-    met = np.array([data_times(centre) for centre in centres])
+def centred(system: System, setting: Array, trades: Array) -> System:
+    """About its mean at one setting, with those of the possible `trades` that it needs."""
+    condition(system, setting, given := workspace(system))
+    pulls = [setting[0] * system.data_natural_mean + system.prior_natural_mean, *system.pulls]
+    for own in (centres := np.array(pulls)):
+        solve_forward(system.pattern, given.factor, own)
+        refine(system, setting, given, own, _TOLERANCE, _MOST_STEPS)
+        solve_back(system.pattern, given.factor, own, 0)
+    met = np.array([data_times(system, centre) for centre in centres])
+    trades = _stiffest(trades, system, setting, given)
     return system._replace(
         data_natural_mean=system.data_natural_mean - met[0],
         pulls=system.pulls - met[1:],
-        apart=system.apart._replace(
-            centres=centres, trades=_stiffest(trades, system, setting, given)
-        ),
+        apart=system.apart._replace(centres=centres, trades=trades),
     )
 
 

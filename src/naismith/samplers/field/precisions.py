@@ -12,18 +12,11 @@ import numpy as np
 from naismith.arrays import Array
 from naismith.linalg.vectors import copy_into, dot
 from naismith.numerics.compiled import compiled, inlined
-from naismith.samplers.field.assembly import Positions, assemble
-from naismith.samplers.field.conditional import (
-    Conditional,
-    FieldDesign,
-    System,
-    add_prior,
-    colour,
-    factorise_conditional,
-    workspace,
-)
+from naismith.samplers.field.assembly import FieldDesign, Positions, assemble
+from naismith.samplers.field.conditional import add_prior, colour, factorise_conditional
 from naismith.samplers.field.correction import Correction, odd_log_ratio, predict
 from naismith.samplers.field.marginal import MOST_SQUARES
+from naismith.samplers.field.system import Conditional, System, workspace
 
 _NEWTON_STEPS, _SERIES = 50, 1e-3
 

@@ -21,7 +21,9 @@ class Scaling:
         """`typical` holds the hyperparameters at which the pseudo-observations were fitted."""
         self._model, response = model, model.design.response
         self._row = response.take(response.spaced_cases(1))
-        self._share, self._typical = _FOLLOWING * _share_unbounded(model), self._sds(typical[None])
+        # The levels that the data do pin would suffer for it, so they must be few.
+        self._share = _FOLLOWING * max(0, 5 * _share_unbounded(model) - 4)
+        self._typical = self._sds(typical[None])
 
     def at(self, hyper: Array) -> tuple[Array, Array]:
         """What multiplies their sds, and what multiplies their means."""
