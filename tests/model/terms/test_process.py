@@ -60,9 +60,11 @@ def test_vecchia_agrees_with_the_exact_likelihood(monkeypatch):
     assert near_elpd == pytest.approx(exact_elpd, abs=2)
 
 
-def test_counts_past_the_limit_on_sites_are_refused():
-    with pytest.raises(naismith.InputError, match=r"1,200 sites.*1,000 otherwise"):
-        naismith.fit("y ~ gp(x, z)", line(1200).assign(y=np.arange(1200) % 4), family="poisson")
+@pytest.mark.parametrize(("family", "limit"), [("poisson", 20_000), ("student_t", 1000)])
+def test_sites_past_the_limit_are_refused(family, limit):
+    frame = pd.DataFrame(np.random.default_rng(0).random((limit + 1, 2)), columns=["e", "n"])
+    with pytest.raises(naismith.InputError, match=f"{limit + 1:,} sites. The limit is {limit:,}"):
+        naismith.fit("y ~ gp(e, n)", frame.assign(y=np.arange(limit + 1) % 5), family=family)
 
 
 def test_distances_on_the_globe_are_chords_in_km():

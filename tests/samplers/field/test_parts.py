@@ -9,6 +9,7 @@ from support.dense import FIXED, fixed_part, same
 from support.models import build
 
 import naismith
+from naismith.analysis.loo import loo
 from naismith.model import model as contract
 from naismith.model.terms import process
 
@@ -58,8 +59,10 @@ def test_it_agrees_with_the_whole_factor(monkeypatch, formula, family):
     one, other = whole.summary(), parts.summary()
     errors = np.hypot(one["mcse_median"], other["mcse_median"])
     assert ((one["median"] - other["median"]).abs() < 4.5 * errors).all()
-    assert np.allclose(*(fit.latent()["sd"].mean() for fit in (whole, parts)), rtol=0.06)
-    assert parts.loo().elpd == pytest.approx(whole.loo().elpd, abs=1)
+    one, other = (np.median(fit.latent().eval("upper - lower")) for fit in (whole, parts))
+    assert other == pytest.approx(one, rel=0.06)
+    one, other = (loo(fit._posterior, refits=False) for fit in (whole, parts))
+    assert other.elpd == pytest.approx(one.elpd, abs=3 * np.hypot(one.error, other.error))
 
 
 def test_its_evidence_is_that_of_a_multivariate_normal(monkeypatch):

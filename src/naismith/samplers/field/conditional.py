@@ -15,9 +15,10 @@ from naismith.linalg.cholesky import (
 from naismith.linalg.covariance import fill_triangle
 from naismith.linalg.sparsity import Pattern
 from naismith.linalg.vectors import add_multiple, dot
-from naismith.numerics.compiled import compiled
+from naismith.numerics.compiled import compiled, inlined
 from naismith.samplers.field.preconditioning import free_trades, move_centre, refine
 from naismith.samplers.field.system import (
+    Apart,
     Conditional,
     System,
     add_pulls,
@@ -39,15 +40,19 @@ def condition(system: System, setting: Array, out: Conditional) -> float:
         out.shift[i] = pull * system.data_natural_mean[i] + system.prior_natural_mean[i]
     add_pulls(system, setting, 1.0, out.shift)
     log_mass = add_prior(system, setting, out.factor, out.covariance)
-    if len(out.centre):
-        log_mass += move_centre(system, setting, out) + factorise_conditional(system, out)
-        log_mass += free_trades(system, setting, out)
-        if len(out.root):  # a process's mean moves far with its range
-            refine(system, setting, out, out.shift, 0.0, _PROCESS_STEPS)
-    else:
-        log_mass += factorise_conditional(system, out)
-        log_mass += 0.5 * dot(out.shift, out.shift)
+    log_mass += _finish(system.apart, system, setting, out)
     return log_mass if math.isfinite(log_mass) else -np.inf
+
+
+@inlined
+def _finish(apart: Apart | None, system: System, setting: Array, out: Conditional) -> float:
+    if apart is None:
+        return factorise_conditional(system, out) + 0.5 * dot(out.shift, out.shift)
+    log_mass = move_centre(system, setting, out) + factorise_conditional(system, out)
+    log_mass += free_trades(system, setting, out)
+    if len(out.root):  # a process's mean moves far with its range
+        refine(system, setting, out, out.shift, 0.0, _PROCESS_STEPS)
+    return log_mass
 
 
 @compiled

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from naismith.arrays import Array
-from naismith.linalg.cholesky import solve_back, solve_forward
+from naismith.linalg.cholesky import solve_forward
 from naismith.linalg.vectors import add_multiple, copy_into, dot
 from naismith.model import densities
 from naismith.numerics.compiled import compiled, inlined
@@ -18,12 +18,12 @@ from naismith.samplers.field.assembly import FieldDesign, add_effects, gather
 from naismith.samplers.field.conditional import colour, condition
 from naismith.samplers.field.preconditioning import prior_times
 from naismith.samplers.field.system import (
+    Apart,
     Conditional,
     System,
     add_pulls,
     mean_weight,
     stretch,
-    with_data,
     workspace,
 )
 
@@ -73,19 +73,57 @@ def log_correction(
     eta: Array,
 ) -> float:
     found = log_likelihood(rest.data, eta, setting[system.first_hyper :])
-    if len(given.centre):  # the stand-in has no prior in it to cancel the true one
-        squares = dot(xi, xi) - dot(x, prior_times(system, setting, given, x))
-        found += dot(system.prior_natural_mean, x) + 0.5 * squares
-    else:
-        pseudo, reach = 0.0, mean_weight(system, setting) / setting[0]
-        for i in range(len(eta)):
-            change = eta[i] - rest.offsets[i]
-            pseudo += change * (reach * rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
-        for k in range(len(system.pulls)):
-            pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
-        found -= setting[0] * pseudo
+    found += _less_stand_in(system.apart, system, rest, setting, given, xi, x, eta)
     found += odd_log_ratio(rest.priors, x)
     return found if math.isfinite(found) else -np.inf
+
+
+@inlined
+def _less_stand_in(
+    apart: Apart | None,
+    system: System,
+    rest: Correction,
+    setting: Array,
+    given: Conditional,
+    xi: Array,
+    x: Array,
+    eta: Array,
+) -> float:
+    if apart is not None:  # the stand-in then has no prior in it to cancel the true one
+        squares = dot(xi, xi) - dot(x, prior_times(system, setting, given, x))
+        return dot(system.prior_natural_mean, x) + 0.5 * squares
+    pseudo, reach = 0.0, mean_weight(system, setting) / setting[0]
+    for i in range(len(eta)):
+        change = eta[i] - rest.offsets[i]
+        pseudo += change * (reach * rest.natural_mean[i] - 0.5 * rest.precision[i] * change)
+    for k in range(len(system.pulls)):
+        pseudo += setting[system.first_hyper + k] * dot(system.pulls[k], x)
+    return -setting[0] * pseudo
+
+
+@inlined
+def _gather_less_stand_in(
+    apart: Apart | None,
+    system: System,
+    rest: Correction,
+    setting: Array,
+    given: Conditional,
+    x: Array,
+    eta: Array,
+    slopes: Array,
+    force: Array,
+) -> None:
+    if apart is not None:
+        gather(rest.design, slopes, force)
+        add_multiple(1.0, system.prior_natural_mean, force)
+        add_multiple(-1.0, prior_times(system, setting, given, x), force)
+        return
+    unit, pull = setting[0], mean_weight(system, setting)
+    for i in range(len(eta)):
+        change = eta[i] - rest.offsets[i]
+        slopes[i] -= pull * rest.natural_mean[i] - unit * rest.precision[i] * change
+    gather(rest.design, slopes, force)
+    add_pulls(system, setting, -1.0, force)
 
 
 @compiled
@@ -114,18 +152,9 @@ def fill_force(
     force: Array,
 ) -> None:
     """The log correction's gradient: `slopes` in the linear predictors, and `force` in ξ."""
-    priors, unit, pull = rest.priors, setting[0], mean_weight(system, setting)
+    priors = rest.priors
     gradient(rest.data, eta, setting[system.first_hyper :], slopes)
-    if len(given.centre):
-        gather(rest.design, slopes, force)
-        add_multiple(1.0, system.prior_natural_mean, force)
-        add_multiple(-1.0, prior_times(system, setting, given, x), force)
-    else:
-        for i in range(len(eta)):
-            change = eta[i] - rest.offsets[i]
-            slopes[i] -= pull * rest.natural_mean[i] - unit * rest.precision[i] * change
-        gather(rest.design, slopes, force)
-        add_pulls(system, setting, -1.0, force)
+    _gather_less_stand_in(system.apart, system, rest, setting, given, x, eta, slopes, force)
     for j in range(len(priors.table)):
         w, count = _odd_coefficient(priors, j, x), priors.loadings.shape[1]
         if priors.table[j, densities.POWER] == densities.LOGARITHM:
@@ -155,75 +184,3 @@ def log_ratios(
             own = log_correction(log_likelihood, system, rest, settings[k], given, xi, x, eta)
             found[k] += own / len(xis)
     return found
-
-
-class Outside(NamedTuple):
-    """What a unit of each coefficient that is held outside the field adds to the linear
-    predictors, and takes from the field's natural mean."""
-
-    effects: Array
-    natural_means: Array
-
-
-@inlined
-def _shifted(values: Array, lines: Array, amounts: Array) -> Array:
-    found = values.copy()
-    for j in range(len(amounts)):
-        add_multiple(amounts[j], lines[j], found)
-    return found
-
-
-@inlined
-def _system_given(system: System, outside: Outside, changes: Array) -> System:
-    mean = _shifted(system.data_natural_mean, outside.natural_means, -changes)
-    return with_data(system, system.data_precision, mean)
-
-
-@compiled
-def fields_at(
-    system: System, outside: Outside, settings: Array, changes: Array, xis: Array
-) -> Array:
-    """The field at each row of settings, of changes to the outside coefficients, and of ξ."""
-    given, fields = workspace(system), np.empty(xis.shape)
-    for k in range(len(settings)):
-        condition(_system_given(system, outside, changes[k]), settings[k], given)
-        colour(system.pattern, given, xis[k], fields[k], 0)
-    return fields
-
-
-@compiled
-def log_ratios_and_gradients(
-    log_likelihood: Any,
-    gradient: Any,
-    system: System,
-    rest: Correction,
-    outside: Outside,
-    settings: Array,
-    changes: Array,
-    xi: Array,
-) -> tuple[Array, Array, Array]:
-    """Each setting's log ratio at ξ, with the outside coefficients changed. Then, at the last
-    setting, the gradient of that ratio less |ξ|² / 2: in ξ, and in those coefficients."""
-    system, offsets = _system_given(system, outside, changes), rest.offsets
-    moved = _shifted(offsets, outside.effects, changes)
-    natural_mean = rest.natural_mean - rest.precision * (moved - offsets)
-    rest = Correction(rest.data, moved, rest.design, rest.precision, natural_mean, rest.priors)
-    given, found = workspace(system), np.empty(len(settings))
-    x, force, in_changes = np.empty(len(xi)), np.empty(len(xi)), np.empty(len(changes))
-    eta, slopes = np.empty(len(offsets)), np.empty(len(offsets))
-    for k in range(len(settings)):
-        found[k] = condition(system, settings[k], given)
-        colour(system.pattern, given, xi, x, 0)
-        predict(rest, x, eta)
-        found[k] += log_correction(log_likelihood, system, rest, settings[k], given, xi, x, eta)
-    fill_force(gradient, system, rest, settings[-1], given, xi, x, eta, slopes, force)
-    for i in range(len(xi)):
-        x[i] = force[i] = force[i] - xi[i]
-    if len(changes):  # a coefficient moves the predictors itself, and through the field's mean
-        gradient(rest.data, eta, settings[-1, system.first_hyper :], slopes)
-        stretch(given.normals, given.scales, x)
-        solve_back(system.pattern, given.factor, x, 0)
-        for j in range(len(changes)):
-            through = mean_weight(system, settings[-1]) * dot(outside.natural_means[j], x)
-            in_changes[j] = dot(outside.effects[j], slopes) - through
-    return found, force, in_changes

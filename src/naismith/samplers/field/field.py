@@ -74,7 +74,8 @@ class Field:
         for anchor, pull in zip(anchors.T, pulls, strict=True):
             assemble(self.design, self.positions, precision, precision * anchor, values, pull)
         system = self._prior._replace(data_precision=values, data_natural_mean=mean, pulls=pulls)
-        system = system._replace(apart=system.apart._replace(precision=precision.ravel()))
+        if self.parts:
+            system = system._replace(apart=system.apart._replace(precision=precision.ravel()))
         if not self.parts or pseudo.hyper is None:
             return system
         return centred(system, self.settings(pseudo.hyper[None])[0][0], self._trades)
@@ -185,7 +186,7 @@ class Field:
         return found, graph
 
     def _apart(self, ends: Array) -> Apart:
-        size, count = self.pattern.size, (1 + self.model.anchors.shape[1]) * bool(self.parts)
+        size, count = self.pattern.size, 1 + self.model.anchors.shape[1]
         members, distances, positions = (
             np.empty((0, 0), int),
             np.empty((0, 0, 0)),
@@ -242,5 +243,5 @@ class Field:
             kernel=process.kernel if process else 0,
             process_start=pattern.size - len(self.design.dense) - self._sites,
             process_sd=names.index(process.hyperparameters[0].name) if process else 0,
-            apart=self._apart(np.hstack(ends).astype(np.uint32)),
+            apart=self._apart(np.hstack(ends).astype(np.uint32)) if self.parts else None,
         )

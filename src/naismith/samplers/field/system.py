@@ -6,7 +6,7 @@ The first weight multiplies the pseudo-observations' precision, and the second i
 multiplies their natural mean.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,7 @@ class Apart(NamedTuple):
     Its Gaussian is then found from a fixed centre, with the factor standing for the curvature.
     """
 
-    centres: (
-        Array  # the centre, and what a unit of each threshold adds; none if the factor is exact
-    )
+    centres: Array  # the centre, and what a unit of each threshold adds
     trades: Array  # lines of the field along which the coefficients undo what the parts do
     ends: Array  # the two variables of each of the prior's entries
     design: FieldDesign
@@ -52,7 +50,9 @@ class System(NamedTuple):
     kernel: int
     process_start: int  # its first variable
     process_sd: int  # the position of its sd among the hyperparameters; its range is next
-    apart: Apart
+    # An `Apart`, or None if the factor is exact. A function that is handed None compiles without
+    # the code for parts, which is why some take this beside the system.
+    apart: Any
 
 
 class Conditional(NamedTuple):
@@ -86,9 +86,17 @@ def add_pulls(system: System, setting: Array, sign: float, out: Array) -> None:
         add_multiple(sign * setting[0] * setting[system.first_hyper + k], system.pulls[k], out)
 
 
+@inlined
+def _counts(apart: Apart | None) -> tuple[int, int, int]:
+    if apart is None:
+        return 0, 0, 0
+    return 1, len(apart.trades), len(apart.members)
+
+
 @compiled
 def workspace(system: System) -> Conditional:
-    size, count = len(system.data_natural_mean), len(system.constraints) + len(system.apart.trades)
+    size, (is_centred, trades, sites) = len(system.data_natural_mean), _counts(system.apart)
+    count = len(system.constraints) + trades
     return Conditional(
         np.empty(len(system.data_precision)),
         np.empty(size),
@@ -96,8 +104,8 @@ def workspace(system: System) -> Conditional:
         np.zeros(count),
         np.zeros(size),
         np.empty(system.distances.shape),
-        np.empty(size if len(system.apart.centres) else 0),
-        np.empty(system.pattern.starts[len(system.apart.members)]),
+        np.empty(size * is_centred),
+        np.empty(system.pattern.starts[sites]),
     )
 
 

@@ -14,9 +14,9 @@ from naismith.approximation.basis import Basis
 from naismith.approximation.chart import Chart
 from naismith.arrays import Array
 from naismith.model.densities import constrain_all, pull_back
-from naismith.samplers.field.correction import Outside, fields_at, log_ratios_and_gradients
 from naismith.samplers.field.field import Field, PseudoObservations
 from naismith.samplers.field.hamiltonian import FieldApproximation
+from naismith.samplers.field.outside import Outside, fields_at, log_ratios_and_gradients
 from naismith.samplers.nuts import Density
 
 _STEP = 1e-3  # in posterior sds
