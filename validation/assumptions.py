@@ -219,6 +219,9 @@ def _misread(assumption: str, seed: int) -> tuple[str, pd.Series]:
     if assumption == "zeros":  # the variance is 2.25 times the mean
         family, counts = "poisson", rng.poisson(np.exp(1 + eta))
         frame["y"] = counts * (rng.random(ROWS) > (HALF_AGAIN - 1) / np.exp(1.125))
+    elif assumption == "light_tails":  # a t fit would narrow the slope's interval by a third
+        frame["y"] = eta + _series(rng, frame, 1)[1] / 2 + rng.standard_t(2.5, ROWS)
+        return family, outcomes(frame, family, "x + treated + ar1(day)", seed)
     elif assumption == "range":
         frame["y"] = _gamma(eta).rvs(random_state=rng)
     elif assumption == "no_censoring":  # a ceiling that takes a third off the slope's interval
@@ -238,7 +241,7 @@ def power() -> pd.DataFrame:
             # Counts have no spread of their own, and one yes or no cannot move a slope so far.
             for family in KINDS[: {"equal_spread": 2, "no_deciding_row": 3}.get(assumption)]:
                 rows.append((assumption, family, _departed(assumption, family, seed)))
-        for assumption in ("zeros", "range", "no_censoring", "one_case_a_row"):
+        for assumption in ("zeros", "range", "no_censoring", "one_case_a_row", "light_tails"):
             rows.append((assumption, *_misread(assumption, seed)))
     found = [(name, family, 100 * failed.get(name, False)) for name, family, failed in rows]
     table = pd.DataFrame(found, columns=["assumption", "family", "found"])

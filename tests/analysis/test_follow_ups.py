@@ -94,3 +94,13 @@ def test_a_number_with_two_values_is_compared_from_one_to_the_other():
     before = fit.follow_ups()["mean_before"].iloc[0]
     assert before == pytest.approx((means[5] - means[0]) / 5, rel=0.01)
     assert any("the difference for dose, 5 vs 0, is" in line for line in fit.findings())
+
+
+def test_a_series_is_followed_up_without_the_slow_tails_of_a_default():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": range(80), "x": rng.normal(size=80)})
+    frame["y"] = frame["x"] + rng.normal(size=80).cumsum() - 50
+    fit = naismith.fit("y ~ x", frame, family="student_t")
+    table = fit.follow_ups().set_index("assumption")
+    assert table.loc["no_serial_correlation", ["family", "status"]].tolist() == ["normal", "fitted"]
+    assert any("Allowing for that, under Normal errors," in line for line in fit.findings())

@@ -28,6 +28,7 @@ from naismith.fitting.limits import refuse_unsuited
 from naismith.fitting.posterior import Posterior
 from naismith.fitting.sampling import sample
 from naismith.model.build import build_model
+from naismith.model.families.defaults import leaves_tails_to_checks
 from naismith.model.model import Model
 from naismith.model.randomness import subseed
 from naismith.model.study import PreparedStudy
@@ -44,6 +45,7 @@ MOST_FITS = 4
 BUDGET = 6e10  # multiplications, for all the fits: counted, so that no machine gets other results
 _SAMPLING = {"target_ess": 1000, "max_draws": 12_000, "draws": None, "warmup": None, "chains": 4}
 _DEAR_ESS = 400
+_ERRORS = {"normal", "student_t"}
 _MOST_REFITS = 3  # to repair a follow-up's leave-one-out
 _NOTABLE_CHANGE = 0.2  # of an effect's size
 _LEAST_MOVE = 0.1  # of an interval's width; an end that only drifts across zero changes nothing
@@ -137,7 +139,8 @@ def _settings(own: ModelSettings, remedy: Remedy) -> ModelSettings:
     written["formula"] = remedy.formula or own.formula
     if remedy.family:
         written["family"] = remedy.family
-        if not remedy.family.endswith(str(own.family)):
+        is_like = remedy.family.endswith(str(own.family)) or {remedy.family, own.family} == _ERRORS
+        if not is_like:
             written |= {"priors": {}, "link": None}
     return ModelSettings.parse(written)
 
@@ -151,6 +154,10 @@ def _follow_up(
         yield {"status": "over_budget"}
         return
     prepared, model = _amended(own.prepared.table, settings, remedy)
+    was_default = bool(own.posterior.model.suitability) and not remedy.family
+    if was_default and model.family.tail and leaves_tails_to_checks(model.design):
+        settings = _settings(settings, Remedy(family="normal"))  # as the user's default would be
+        model = build_model(model.design, settings)
     seed = subseed(own.posterior.seed, "follow-up", settings.formula, str(settings.family))
     approximations = Approximations(model, seed)
     if (work := draw_work(approximations)) > DEAR_DRAW:
@@ -163,7 +170,7 @@ def _follow_up(
     if posterior.problems:
         yield {"status": "not_converged"}
         return
-    fit: dict[str, Any] = {"status": "fitted"}
+    fit: dict[str, Any] = {"status": "fitted", "family": str(settings.family)}
     if len(comparable({"before": own.posterior.model, "after": model})) == 1:
         cases = model.design.response.cases
         gains = loo(posterior).pointwise["elpd_loo"].to_numpy() - baseline.pointwise_elpd

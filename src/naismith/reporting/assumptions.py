@@ -33,6 +33,7 @@ WORDS = {
     "zeros": Words("too many or too few zeros", "{family} family"),
     "equal_spread": Words("unequal spread", "spread changing with {column}"),
     "range": Words("impossible predictions", "{family} family"),
+    "light_tails": Words("heavy tails", "{family} family"),
 }
 UNFITTED = {
     "not_converged": "did not converge",

@@ -25,7 +25,8 @@ def sample(seed=0):
 
 def failures(formula, frame, family="normal"):
     table = naismith.fit(formula, frame, family=family, target_ess=400).assumptions()
-    assert list(table["assumption"].unique()) == [own.name for own in ASSUMPTIONS]
+    always = [own.name for own in ASSUMPTIONS if own.if_untried]
+    assert list(table["assumption"].unique())[: len(always)] == always
     failed = table[table["outcome"] == "fails"]
     return {(row.assumption, row.column): row.remedy for row in failed.itertuples()}
 
@@ -82,6 +83,12 @@ def test_replicates_listed_together_are_no_series():
     frame = pd.DataFrame({"worker": cell % 10, "machine": [f"m{k}" for k in cell // 10]})
     frame["y"] = rng.normal(size=40)[cell] + 0.3 * rng.normal(size=120)
     assert ("no_serial_correlation", "") not in failures("y ~ machine", frame)
+
+
+def test_heavy_tails_are_looked_for_where_they_are_not_a_default():
+    wild = with_response("x + drift + e / 2 + 9 * (day % 40 == 7)")
+    assert failures("y ~ x + ar1(day)", wild)["light_tails", "y"] == "set the family to student_t"
+    assert ("light_tails", "y") not in failures("y ~ x", wild)
 
 
 def test_near_sites_are_found_alike():

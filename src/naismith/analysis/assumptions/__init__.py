@@ -16,6 +16,7 @@ from naismith.analysis.assumptions import (
     slopes,
     spatial,
     spread,
+    tails,
     zeros,
 )
 from naismith.analysis.assumptions.base import Assumption, Remedy, Trial
@@ -35,6 +36,7 @@ ASSUMPTIONS = (
     zeros.ZEROS,
     spread.EQUAL_SPREAD,
     response_range.RANGE,
+    tails.LIGHT_TAILS,
 )
 COLUMNS = ["assumption", "column", "outcome", "detail", "remedy", "row"]
 # The chance that clean data fail any test. It is shared equally between the assumptions that are
@@ -59,7 +61,7 @@ def check_assumptions(examined: Examined) -> list[Check]:
     tested = sum(any(trial.p_value is not None for trial in own) for own in first.values())
     level, checks, is_void = FAMILYWISE_LEVEL / max(1, tested), [], False
     for assumption, trials in first.items():
-        if is_void:
+        if is_void and assumption.if_untried:
             reason = "It has no meaning until the rows are weighted by their frequencies."
             checks.append(Check(assumption.name, "", "not_checked", reason))
             continue
@@ -116,5 +118,5 @@ def _checks(
         if column not in failures:
             detail = assumption.if_holds.format(column or "the file")
             yield Check(assumption.name, column, "holds", detail)
-    if not trials and not failures:
+    if not trials and not failures and assumption.if_untried:
         yield Check(assumption.name, "", "not_checked", assumption.if_untried)

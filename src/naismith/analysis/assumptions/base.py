@@ -46,5 +46,5 @@ class Assumption:
     name: str
     trials: Callable[[Examined, Residuals], Iterable[Trial]]
     if_holds: str  # the sentence, with {} for the column
-    if_untried: str  # why there was nothing to try
+    if_untried: str = ""  # why there was nothing to try; none if it concerns few models
     is_decisive: bool = False  # whether its failure leaves the residuals no meaning

@@ -8,7 +8,7 @@ from scipy import stats
 
 from naismith.data.design import Design, Moments
 from naismith.data.response import Response
-from naismith.data.structures import Sites
+from naismith.data.structures import Series, Sites
 
 _LONGEST_SCALE, _CASES_EACH = 10, 3
 _SMALL_COUNT = 20
@@ -71,13 +71,21 @@ def _choices(design: Design, has_zero_part: bool) -> Iterator[Choice]:
             yield counts
         if y.min() > 0 and y.max() < 1:
             yield Choice(("beta",), "the response is a share, between 0 and 1")
-        if any(isinstance(structure, Sites) for structure in design.structures):
-            # Heavy tails beside a Gaussian process take minutes, so the checks ask for them.
+        if leaves_tails_to_checks(design):
             yield Choice(("normal",), "the response is a measurement")
         yield Choice(_MEASUREMENT, "the response is a measurement")
         yield counts
         yield Choice(("gamma",), "the response is an amount, with a shape")
     yield Choice(_MEASUREMENT, "the response is a measurement")
+
+
+def leaves_tails_to_checks(design: Design) -> bool:
+    """Heavy tails take minutes beside a process, or a series that has a value for most rows."""
+    return any(
+        isinstance(own, Sites)
+        or (isinstance(own, Series) and 2.5 * len(own.levels) > len(design.y))
+        for own in design.structures
+    )
 
 
 def _is_rating(response: Response) -> bool:

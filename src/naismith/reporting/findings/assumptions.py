@@ -66,6 +66,11 @@ def _outcome(follow_up: FollowUp) -> str:
     if follow_up["status"] != "fitted":
         return f"A model that allows for that {UNFITTED[follow_up['status']]}."
     opening = "Without it" if follow_up["assumption"] == "no_deciding_row" else "Allowing for that"
+    is_asked = follow_up["family"] in (
+        follow_up["remedy"].split()[-1],
+        follow_up.answers.model.record["family"],
+    )
+    opening += ", under Normal errors" * (not is_asked)
     predicts = f" That model predicts new rows {follow_up.predicts}." * bool(follow_up.predicts)
     if follow_up.effects.empty:
         return f"A model that allows for that estimates other things than yours.{predicts}"
