@@ -28,12 +28,14 @@ validate: $(READY)
 	$(BIN)/python validation/stress.py
 	PYTHONPATH=tests $(BIN)/python validation/varied.py
 	$(BIN)/python validation/error_rates.py
+	$(BIN)/python validation/vecchia.py
 	$(BIN)/python validation/assumptions.py
 	$(BIN)/pytest --numprocesses 2 --whole-crossing tests/fitting/test_crossing.py
 
 benchmark: $(READY) benchmarks/.peers/.ready
 	$(BIN)/python benchmarks/samplers.py
 	$(BIN)/python benchmarks/whole.py
+	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/scale.py
 
 environment: $(READY)

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from cases import LARGE, large
 from common import NAISMITH, print_table, timed
 
 import naismith
+from naismith.analysis.diagnosis import Diagnosis
 from naismith.analysis.sensitivity import along_grid
 from naismith.config.source import Source
 from naismith.config.study import SingleModel
@@ -43,17 +45,34 @@ def groups() -> Job:
     return pd.DataFrame({"y": y, "x": x, "group": group}), study
 
 
+def crossed(rows: int, family: str) -> Job:
+    """Each student gives 20 ratings, and each lecturer gets 200."""
+    rng, counts = np.random.default_rng(1), (rows // 20, rows // 200)
+    (s, d), x = (rng.integers(count, size=rows) for count in counts), rng.standard_normal(rows)
+    eta = 0.5 * x + rng.normal(0, 0.5, counts[0])[s] + rng.normal(0, 0.7, counts[1])[d]
+    study = {"formula": "y ~ x + (1 | s) + (1 | d)", "family": family}
+    return pd.DataFrame({"y": response(eta, family, rng), "x": x, "s": s, "d": d}), study
+
+
+def response(eta: np.ndarray, family: str, rng: np.random.Generator) -> np.ndarray:
+    if family == "normal":
+        return eta + 0.5 * rng.standard_normal(len(eta))
+    return (
+        rng.poisson(np.exp(eta)) if family == "poisson" else 1 * (eta > rng.logistic(size=len(eta)))
+    )
+
+
 def smooth_field(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random Fourier features of an exponential kernel with a range of a tenth."""
     waves = 10 * rng.standard_normal((300, 2)) / np.abs(rng.standard_normal((300, 1)))
     return sum(np.cos(points @ wave + rng.uniform(0, 7)) for wave in waves) / 150**0.5
 
 
-def sites(count: int) -> Job:
+def sites(count: int, family: str = "normal", **keys: Any) -> Job:
     rng = np.random.default_rng(1)
     points = rng.random((count, 2))
-    y = smooth_field(points, rng) + 0.5 * rng.standard_normal(count)
-    study = {"formula": "y ~ gp(east, north)", "family": "normal"}
+    y = response(smooth_field(points, rng), family, rng)
+    study = {"formula": "y ~ gp(east, north)", "family": family, **keys}
     return pd.DataFrame(points, columns=["east", "north"]).assign(y=y), study
 
 
@@ -70,6 +89,13 @@ JOBS: dict[str, Callable[[], Job]] = {
     "rows_100k": lambda: regression(100_000),
     "rows_1m": lambda: regression(1_000_000),
     "groups_30k": groups,
+    **{
+        f"crossed_{name}_{family}": partial(crossed, rows, family)
+        for name, rows in {"100k": 100_000, "1m": 1_000_000}.items()
+        for family in ("normal", "bernoulli", "poisson")
+    },
+    "binary_sites_10k": lambda: sites(10_000, "bernoulli", target_ess=400),
+    "count_sites_20k": lambda: sites(20_000, "poisson", target_ess=400),
     "sites_10k": lambda: sites(10_000),
     "sites_100k": lambda: sites(100_000),
     "areas_10k": areas,
@@ -113,7 +139,7 @@ def parts(rows: int) -> dict[str, str]:
         timing("Fit, 1 core", lambda: Posterior.fit(model, settings, 1))
     with using_cores(2):
         posterior = timing("Fit, 2 cores", lambda: Posterior.fit(model, settings, 1))
-    fit = naismith.Fit(posterior, prepared, request)
+    fit = naismith.Fit(Diagnosis(posterior, prepared, settings, 0.95), request)
     timing("LOO", fit.loo)
     evidence = timing("Evidence", fit.evidence)
     timing("Checks", fit.checks)

@@ -4,11 +4,14 @@ The first run starts with no compiled code on either side. Both may use every co
 Then the case studies are built, and built again after a change to one prior.
 """
 
+import json
 import os
 import shutil
 import statistics
 import tempfile
+import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from cases import DATA
 from common import HERE, NAISMITH, PEERS, peer_environment, print_table, timed
@@ -18,9 +21,17 @@ from naismith.quarto import find_quarto
 REPEATS = 3
 
 
-def ours(folder: Path, caches: dict[str, str]) -> float:
-    command = [NAISMITH, "analyze", DATA / "hills.csv", "time ~ dist + climb"]
-    return timed(command, cwd=folder, env=os.environ | caches)[0]
+def ours(folder: Path, caches: dict[str, str]) -> tuple[float, float]:
+    """Seconds until the findings are on screen, and until both reports exist. No follow-ups."""
+    study = {"data": str(DATA / "hills.csv"), "formula": "time ~ dist + climb"}
+    (folder / "config").mkdir()
+    config = {"follow_up": False, "studies": {"hills": study}}
+    (folder / "config/config.yaml").write_text(json.dumps(config))
+    start, options = time.perf_counter(), {"cwd": folder, "env": os.environ | caches}
+    with Popen([NAISMITH, "run"], stdout=PIPE, stderr=DEVNULL, **options) as process:
+        findings, *_ = [time.perf_counter() - start for _ in process.stdout]
+    assert not process.returncode
+    return findings, time.perf_counter() - start
 
 
 def theirs(folder: Path, caches: dict[str, str]) -> float:
@@ -56,16 +67,23 @@ if __name__ == "__main__":
             "NUMBA_CACHE_DIR": f"{scratch}/numba",
             "PYTENSOR_FLAGS": f"base_compiledir={scratch}",
         }
+
+        def new_folder() -> Path:
+            return Path(tempfile.mkdtemp(dir=scratch))
+
         first, *later = (
-            [run(Path(tempfile.mkdtemp(dir=scratch)), caches) for run in (ours, theirs)]
-            for _ in range(1 + REPEATS)
+            [*ours(new_folder(), caches), theirs(new_folder(), caches)] for _ in range(1 + REPEATS)
         )
         builds = case_studies(Path(scratch, "examples"), {"NUMBA_CACHE_DIR": f"{scratch}/fresh"})
     times = {"First": first, "Later": [*map(statistics.median, zip(*later, strict=True))]}
     print_table(
         [
-            {"Run": run, "Naismith": f"{a:.1f} s", "Bambi": f"{b:.1f} s", "Ratio": f"{a / b:.2f}"}
-            for run, (a, b) in times.items()
+            {"Run": run, "Bambi": f"{peer:.1f} s"}
+            | {
+                name: f"{own:.1f} s ({own / peer:.2f})"
+                for name, own in (("Findings", a), ("Reports", b))
+            }
+            for run, (a, b, peer) in times.items()
         ]
     )
     print_table([builds])

@@ -4,6 +4,7 @@ Usage: error_rates.py [evidence|flags|coverage ...]
 """
 
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,7 @@ def coverage() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", naismith.Caution)
     for study in (evidence, flags, coverage):
         if study.__name__ in (sys.argv[1:] or [study.__name__]):
             print(study.__doc__, study().round(4).to_string(), "", sep="\n", flush=True)

@@ -44,6 +44,7 @@ class Problem:
 def problem(number: int) -> Problem:
     rng, family = np.random.default_rng(number), list(FAMILIES)[number % len(FAMILIES)]
     n, term, modifier = round(30 * 100 ** rng.random()), rng.choice(TERMS), rng.choice(MODIFIERS)
+    term = "s(z)" if (family, term) == ("categorical", "gp(t)") else term  # which it refuses
     groups, unit, slope = max(4, int(n ** rng.uniform(0.3, 0.7))), 10 ** rng.uniform(-6, 6), 0.4
     (g, h), x, z = rng.integers(groups, size=(2, n)), rng.normal(size=n), rng.random(n)
     u, v = rng.uniform(0, 0.8) * rng.normal(size=(2, groups))

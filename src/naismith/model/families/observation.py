@@ -18,7 +18,7 @@ from naismith.model.families.discrete import refuse_non_counts
 from naismith.model.families.wrapper import Wrapper
 from naismith.numerics.compiled import generic
 from naismith.numerics.elementary import anywhere, where
-from naismith.numerics.special import log_between
+from naismith.numerics.special import log_between, log_complement
 
 _NO_FLOOR = np.array([-np.inf])
 
@@ -106,7 +106,7 @@ class Observed(Wrapper):
 
     def _truncated(self) -> Any:
         """The log of the chance of being seen at all."""
-        between, step = self._between, float(self.is_discrete)
+        between, density, step = self._between, self.inner.log_kernel, float(self.is_discrete)
 
         def whole(y: Any, known: Known, eta: Any, theta: Any) -> Any:
             return 0.0
@@ -114,6 +114,13 @@ class Observed(Wrapper):
         def truncated(y: Any, known: Known, eta: Any, theta: Any) -> Any:
             return between(known.floor - step, known.ceiling, y, known.size, eta, theta)
 
+        def of_counts(y: Any, known: Known, eta: Any, theta: Any) -> Any:
+            if anywhere((known.floor != 1) | (known.ceiling < np.inf)):
+                return between(known.floor - step, known.ceiling, y, known.size, eta, theta)
+            return log_complement(density(0 * y, known.size, eta, theta))  # only zeros go unseen
+
+        if self.is_truncated and self.is_discrete:
+            return self.specialised(of_counts)
         return self.specialised(truncated if self.is_truncated else whole)
 
     @cached_property
