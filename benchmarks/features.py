@@ -59,7 +59,9 @@ def simulated(rows: int) -> pd.DataFrame:
         "y_series": 0.5 * x + drift + noise,
         "y_spread": 0.5 * x + noise * np.exp(z),
         "rating": 1 + np.digitize(eta + rng.logistic(size=rows), [-2, -0.5, 0.5, 2]),
-        "choice": np.array([*"abc"])[(rng.gumbel(size=(3, rows)) + [0 * x, x, z]).argmax(axis=0)],
+        "choice": np.array([*"abc"])[
+            (rng.gumbel(size=(3, rows)) + np.array([0 * x, x, z])).argmax(axis=0)
+        ],
         "amount": np.exp(eta) * rng.gamma(2, 0.5, rows),
         "share": rng.beta(8 * mean, 8 * (1 - mean)).clip(1e-4, 1 - 1e-4),
         "visits": rng.poisson(np.exp(1 + 0.5 * x) * rng.gamma(3, 1 / 3, rows))
