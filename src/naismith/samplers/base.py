@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from naismith.arrays import Array, evenly
+from naismith.arrays import Array, blocks, evenly
 
 
 class Sampler(ABC):
@@ -31,3 +31,27 @@ class Sampler(ABC):
     def draws(self, position: Any, states: Array, most: int, rng: np.random.Generator) -> Array:
         """Up to `most` whole draws from a finished chain. Only latent terms make them differ."""
         return evenly(states, most)
+
+
+class Thinning(Sampler):
+    """Its chain moves the latent values too. Its position has `kept`, an even sample of whole draws."""
+
+    most_kept: int
+    size: int  # the numbers in one of its draws
+
+    @abstractmethod
+    def advance(
+        self, position: Any, is_kept: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """A state for each element of `is_kept`, and the whole draws where it is true."""
+
+    def draw(self, position: Any, states: Array, rng: np.random.Generator) -> None:
+        is_kept, kept = np.zeros(len(states), bool), [position.kept] * bool(len(position.kept))
+        is_kept[evenly(np.arange(len(states)), self.most_kept)] = True
+        for part in blocks(len(states), self.size):
+            states[part], whole = self.advance(position, is_kept[part], rng)
+            kept.append(whole)
+        position.kept = evenly(np.vstack(kept), self.most_kept) if kept else position.kept
+
+    def draws(self, position: Any, states: Array, most: int, rng: np.random.Generator) -> Array:
+        return evenly(position.kept, most)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from naismith.approximation.basis import Basis
-from naismith.arrays import Array, blocks, evenly
+from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.model.terms.groups import GroupEffects
-from naismith.samplers.base import Sampler
+from naismith.samplers.base import Thinning
 from naismith.samplers.crossed_conditionals import Layout, iterate
 from naismith.samplers.field.starts import starting_states
 
@@ -32,7 +32,7 @@ class Position:
     kept: Array
 
 
-class Crossed(Sampler):
+class Crossed(Thinning):
     method = "collapsed_gibbs"
     default_warmup = 200
     most_draws_for_each = 50
@@ -40,6 +40,7 @@ class Crossed(Sampler):
 
     def __init__(self, model: Model, basis: Basis, most_kept: int = 0) -> None:
         self.model, self.basis, self.most_kept = model, basis, most_kept
+        self.size = model.width
         self.origin, known = basis.conditional(model.spread)[0], model.design.known
         x = model.x @ basis.transform / known[:, None]
         self._y = (model.design.y - model.offset) / known - x @ self.origin
@@ -79,18 +80,10 @@ class Crossed(Sampler):
         position.kept = position.kept[:0]
         return position
 
-    def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        p, is_kept, kept = len(self.origin), np.zeros(len(states), bool), [position.kept]
-        is_kept[evenly(np.arange(len(states)), self.most_kept)] = True
-        for part in blocks(len(states), self.model.width):
-            draws = np.empty((part.stop - part.start, self.model.width))
-            iterate(self._layout, position.point, position.effects, position.residuals, draws, rng)
-            draws[:, :p] = (draws[:, :p] + self.origin) @ self.basis.transform.T
-            states[part] = draws[:, : states.shape[1]]
-            kept.append(draws[is_kept[part]])
-        position.kept = evenly(np.vstack(kept), self.most_kept)
-
-    def draws(
-        self, position: Position, states: Array, most: int, rng: np.random.Generator
-    ) -> Array:
-        return evenly(position.kept, most)
+    def advance(
+        self, position: Position, is_kept: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        draws, p = np.empty((len(is_kept), self.size)), len(self.origin)
+        iterate(self._layout, position.point, position.effects, position.residuals, draws, rng)
+        draws[:, :p] = (draws[:, :p] + self.origin) @ self.basis.transform.T
+        return draws[:, : len(self.model.parameters)], draws[is_kept]

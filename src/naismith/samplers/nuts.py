@@ -5,14 +5,14 @@ It shares no accept step with the other samplers, which makes it a check on them
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from naismith.approximation.chart import Chart
-from naismith.arrays import Array, blocks, evenly
+from naismith.arrays import Array
 from naismith.model.target import Target
-from naismith.samplers.base import Sampler
+from naismith.samplers.base import Thinning
 from naismith.samplers.trajectory import PhasePoint, Trajectory
 
 _MOST_STEP = 1.2  # three such steps make the half turn that ends a path on a Normal target
@@ -92,21 +92,21 @@ class Position:
     target: Standardised
     point: PhasePoint
     step_size: float
-    kept: Array | None = None
+    kept: Array = field(default_factory=lambda: np.empty(0))
     divergences: int = 0
 
 
-class Nuts(Sampler):
+class Nuts(Thinning):
     method = "nuts"
     default_warmup = 300
     most_draws_for_each = 25
 
     def __init__(self, density: Density, most_kept: int = 0, acceptance: float = 0.8) -> None:
         self.density, self.most_kept, self.acceptance = density, most_kept, acceptance
+        self.size = density.size
 
     def start(self, point: Array, warmup: int, rng: np.random.Generator) -> Position:
-        size = self.density.size
-        target = Standardised(self.density, np.zeros(size), np.ones(size))
+        target = Standardised(self.density, np.zeros(self.size), np.ones(self.size))
         with np.errstate(all="ignore"):
             chain = Position(
                 target, PhasePoint.at(target, self.density.position_of(point, rng)), 0.5
@@ -119,27 +119,18 @@ class Nuts(Sampler):
                     chain.point = PhasePoint.at(new, (position - new.centre) / new.scales)
         return chain
 
-    def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        is_kept = np.zeros(len(states), bool)
-        is_kept[evenly(np.arange(len(states)), self.most_kept)] = True
-        kept = [] if position.kept is None else [position.kept]
-        for part in blocks(len(states), self.density.size):
-            found = np.empty((len(states[part]), self.density.size))
-            with np.errstate(all="ignore"):
-                for row in found:
-                    position.divergences += self._move(position, rng).is_divergent
-                    row[:] = position.target.position(position.point.position)
-            states[part], whole = self.density.draws(found, is_kept[part], rng)
-            kept.append(whole)
-        position.kept = evenly(np.vstack(kept), self.most_kept)
+    def advance(
+        self, position: Position, is_kept: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        found = np.empty((len(is_kept), self.size))
+        with np.errstate(all="ignore"):
+            for row in found:
+                position.divergences += self._move(position, rng).is_divergent
+                row[:] = position.target.position(position.point.position)
+        return self.density.draws(found, is_kept, rng)
 
     def divergences(self, position: Position) -> int:
         return position.divergences
-
-    def draws(
-        self, position: Position, states: Array, most: int, rng: np.random.Generator
-    ) -> Array:
-        return evenly(np.asarray(position.kept), most)
 
     def _move(self, chain: Position, rng: np.random.Generator) -> Trajectory:
         trajectory = Trajectory(chain.target, chain.step_size * rng.uniform(0.9, 1.1), rng)

@@ -11,9 +11,9 @@ import numpy as np
 
 from naismith.approximation.basis import gaussian_priors
 from naismith.approximation.mixture import Mixture
-from naismith.arrays import Array, evenly
+from naismith.arrays import Array
 from naismith.model import densities
-from naismith.samplers.base import Sampler
+from naismith.samplers.base import Thinning
 from naismith.samplers.field.correction import Correction, OddPriors, log_ratios
 from naismith.samplers.field.dynamics import ChainState, Proposals, Trace, iterate
 from naismith.samplers.field.field import Field, PseudoObservations
@@ -87,7 +87,7 @@ class Position:
     kept: Array  # whole draws, from all of the chain so far
 
 
-class Hamiltonian(Sampler):
+class Hamiltonian(Thinning):
     method = "hamiltonian"
     default_warmup = 200
 
@@ -100,6 +100,7 @@ class Hamiltonian(Sampler):
     ) -> None:
         self.approximation, self.proposal = approximation, proposal
         self.most_kept, self.step_size = most_kept, step_size
+        self.size = len(approximation.model.parameters)  # the rest stay in compiled code
 
     def state_at(self, point: Array, xi: Array) -> ChainState:
         """Only the end of `point`, which holds the hyperparameters, is used."""
@@ -112,15 +113,12 @@ class Hamiltonian(Sampler):
         warm = self.run(state, warmup, rng, adapt=True)
         return Position(warm.end, warm.draws)
 
-    def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        found = self.run(position.state, len(states), rng, min(self.most_kept, len(states)))
-        position.state, states[:] = found.end, found.states
-        position.kept = evenly(np.vstack([position.kept, found.draws]), self.most_kept)
-
-    def draws(
-        self, position: Position, states: Array, most: int, rng: np.random.Generator
-    ) -> Array:
-        return evenly(position.kept, most)
+    def advance(
+        self, position: Position, is_kept: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        found = self.run(position.state, len(is_kept), rng, int(is_kept.sum()))
+        position.state = found.end
+        return found.states, found.draws
 
     def run(
         self,

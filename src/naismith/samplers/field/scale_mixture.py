@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from naismith.approximation.mixture import Mixture
-from naismith.arrays import Array, blocks, evenly
+from naismith.arrays import Array
 from naismith.model.model import Model
 from naismith.numerics.compiled import compiled
 from naismith.numerics.elementary import LOG_ROOT_2PI
-from naismith.samplers.base import Sampler
+from naismith.samplers.base import Thinning
 from naismith.samplers.conditionals import slice_tail
 from naismith.samplers.field.correction import odd_log_ratio
 from naismith.samplers.field.field import Field
@@ -43,7 +43,7 @@ class Position:
     kept: Array  # whole draws, from all of the chain so far
 
 
-class ScaleMixture(Sampler):
+class ScaleMixture(Thinning):
     """Iterations come in compiled runs. Before each, ν is drawn with z integrated out. The run's
     first offer is a local move, and the rest are independent of the chain."""
 
@@ -56,6 +56,7 @@ class ScaleMixture(Sampler):
         self.model, self.proposal = (model := space.model), mixture.defended()
         assert model.family.tail
         self._nu, field = model.position(model.family.tail), space.field
+        self.size = field.pattern.size
         self._rows = Rows(
             *(field.design, field.positions, model.design.y - field.offsets[0]),
             *(model.design.known**-2.0, space.system.first_hyper + self._nu),
@@ -88,19 +89,11 @@ class ScaleMixture(Sampler):
         self.draw(position, np.empty((warmup, len(self.model.parameters))), rng)
         return replace(position, kept=position.kept[:0])
 
-    def draw(self, position: Position, states: Array, rng: np.random.Generator) -> None:
-        field, is_kept, kept = self.space.field, np.zeros(len(states), bool), [position.kept]
-        is_kept[evenly(np.arange(len(states)), self.most_kept)] = True
-        for part in blocks(len(states), field.pattern.size):
-            draws = field.draws(*self._iterations(position, part.stop - part.start, rng))
-            states[part] = draws[:, : states.shape[1]]
-            kept.append(draws[is_kept[part]])
-        position.kept = evenly(np.vstack(kept), self.most_kept)
-
-    def draws(
-        self, position: Position, states: Array, most: int, rng: np.random.Generator
-    ) -> Array:
-        return evenly(position.kept, most)
+    def advance(
+        self, position: Position, is_kept: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        draws = self.space.field.draws(*self._iterations(position, len(is_kept), rng))
+        return draws[:, : len(self.model.parameters)], draws[is_kept]
 
     def log_joint(
         self, points: Array, z: Array, rng: np.random.Generator, draws: Array | None = None
