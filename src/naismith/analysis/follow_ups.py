@@ -158,19 +158,21 @@ def _follow_up(
     if was_default and model.family.tail and leaves_tails_to_checks(model.design):
         settings = _settings(settings, Remedy(family="normal"))  # as the user's default would be
         model = build_model(model.design, settings)
+    refuse_unsuited(model, settings)
+    family = {"family": str(settings.family)}
     seed = subseed(own.posterior.seed, "follow-up", settings.formula, str(settings.family))
     approximations = Approximations(model, seed)
     if (work := draw_work(approximations)) > DEAR_DRAW:
         settings = settings.model_copy(update={"target_ess": _DEAR_ESS, "max_draws": 4000})
     if sum(spent) + (cost := settings.required_ess * work) > BUDGET:
-        yield {"status": "over_budget"}
+        yield family | {"status": "over_budget"}
         return
     spent.append(cost)
     posterior = _Brief(approximations, [sample(approximations, "auto", settings, is_refit=True)])
     if posterior.problems:
-        yield {"status": "not_converged"}
+        yield family | {"status": "not_converged"}
         return
-    fit: dict[str, Any] = {"status": "fitted", "family": str(settings.family)}
+    fit: dict[str, Any] = family | {"status": "fitted"}
     if len(comparable({"before": own.posterior.model, "after": model})) == 1:
         cases = model.design.response.cases
         gains = loo(posterior).pointwise["elpd_loo"].to_numpy() - baseline.pointwise_elpd
@@ -222,7 +224,6 @@ def _amended(table: Table, settings: ModelSettings, remedy: Remedy) -> tuple[Pre
     design, encoder = frame.build(columns, labels)
     table = replace(table, columns=columns, models=[frame], labels=labels)
     model = build_model(design, settings)
-    refuse_unsuited(model, settings)
     if remedy.without_row:
         model = model.on_rows(model.design.rows != remedy.without_row)
     return PreparedStudy(table, {recipe: design}, {recipe: encoder}, {}), model

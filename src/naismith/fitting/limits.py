@@ -36,7 +36,7 @@ def refuse_unsuited(model: Model, settings: ModelSettings) -> None:
 def _refuse_many_sites(model: Model, process: GaussianProcess) -> None:
     if is_kriging(model):
         limit, case = MAX_KRIGING_SITES, ""
-    elif model.parts and not process.is_exact and not model.family.tail:
+    elif model.parts and not model.family.tail:
         limit = MAX_SAMPLED_SITES
         case = (
             f", or {MAX_KRIGING_SITES:,} with the normal family, Normal or flat priors on the "

@@ -33,8 +33,7 @@ def build_model(design: Design, settings: ModelSettings) -> Model:
     defaults = default_priors(design, family, given)
     model = _assembled(design, family, latent_terms(design), defaults, _Priors(given))
     is_kriging = model.is_gaussian and len(model.terms) == 1
-    is_mixture = family.tail and any(term.size > 0.4 * len(model.x) for term in model.terms)
-    if not (is_kriging or is_mixture or has_constraints(model.terms)):
+    if not (is_kriging or family.tail or has_constraints(model.terms)):
         model = replace(model, terms=tuple(term.when_sampled() for term in model.terms))
     return replace(model, suitability=usual.reason) if name in usual.families else model
 

@@ -34,7 +34,7 @@ class Sampler(ABC):
 
 
 class Thinning(Sampler):
-    """Its chain moves the latent values too. Its position has `kept`, an even sample of whole draws."""
+    """Its chain moves latent values too. Its position has `kept`, an even sample of draws."""
 
     most_kept: int
     size: int  # the numbers in one of its draws

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
-from support.dense import FIXED, fixed_part, same
+from support.dense import FIXED, assert_gaussian, fixed_part, same
 from support.models import build
 
 import naismith
@@ -78,6 +78,15 @@ def test_its_evidence_is_that_of_a_multivariate_normal(monkeypatch):
     exact, found = stats.multivariate_normal(cov=total + 0.49 * np.eye(120)), fit.evidence()
     assert found.error < 0.03
     assert found.log_evidence == pytest.approx(exact.logpdf(frame["y"]), abs=4 * found.error)
+
+
+def test_an_exact_process_keeps_its_prior_beside_crossed_groups(monkeypatch):
+    in_parts(monkeypatch)
+    monkeypatch.setattr(process, "MAX_SAMPLED_EXACT_SITES", 300)
+    frame, priors = sample(60), FIXED | {"sd(a)": 0.6, "sd(b)": 0.9, "gp.sd": 1.2, "gp.range": 0.3}
+    fit = naismith.fit("y ~ x + (1 | a) + (1 | b) + gp(e, n)", frame, priors=priors)
+    field = 1.44 * np.exp(-cdist(*[frame[["e", "n"]]] * 2) / 0.3)
+    assert_gaussian(fit, frame, 0.36 * same(frame["a"]) + 0.81 * same(frame["b"]) + field)
 
 
 @pytest.mark.parametrize(

@@ -61,9 +61,11 @@ def check_assumptions(examined: Examined) -> list[Check]:
     tested = sum(any(trial.p_value is not None for trial in own) for own in first.values())
     level, checks, is_void = FAMILYWISE_LEVEL / max(1, tested), [], False
     for assumption, trials in first.items():
-        if is_void and assumption.if_untried:
+        if is_void:
             reason = "It has no meaning until the rows are weighted by their frequencies."
-            checks.append(Check(assumption.name, "", "not_checked", reason))
+            checks += [Check(assumption.name, "", "not_checked", reason)] * bool(
+                assumption.if_untried
+            )
             continue
         failures, residuals = _failures(assumption, trials, examined, residuals, level)
         checks += _checks(assumption, trials, failures)

@@ -127,7 +127,7 @@ def _traces_curve(
     if column.kind == "date" or column.is_called(_TIME) or (order.time or column) is not column:
         return False
     steps = np.diff(column.values[residuals.rows[np.array([order.earlier, order.later])]], axis=0)
-    if max(np.mean(steps >= 0), np.mean(steps <= 0)) < _SORTED:
+    if max(np.mean(steps >= 0), np.mean(steps <= 0)) < _SORTED or np.mean(steps == 0) > _SORTED:
         return False
     straight = examined.residuals.straight
     curve = spline(column.values, int(np.clip(column.distinct // 3, 5, 10)))

@@ -119,7 +119,7 @@ class Observed(Wrapper):
                 return between(known.floor - step, known.ceiling, y, known.size, eta, theta)
             return log_complement(density(0 * y, known.size, eta, theta))  # only zeros go unseen
 
-        if self.is_truncated and self.is_discrete:
+        if self.is_truncated and self.is_discrete and not self.zero_part:
             return self.specialised(of_counts)
         return self.specialised(truncated if self.is_truncated else whole)
 

@@ -24,10 +24,11 @@ def parts_apart(
     terms: Sequence[LatentTerm], codes: Sequence[Array], most_work: float
 ) -> list[list[int]]:
     """Sets of terms to take out, until a factorisation of the rest costs `most_work` or less."""
-    if has_constraints(terms):
+    processes = {k: term for k, term in enumerate(terms) if isinstance(term, GaussianProcess)}
+    # Sampling in parts multiplies by the prior's precision, so that must be sparse and whole.
+    if has_constraints(terms) or any(term.is_exact for term in processes.values()):
         return []
-    processes = [k for k, term in enumerate(terms) if isinstance(term, GaussianProcess)]
-    parts = [[k] for k in processes if not getattr(terms[k], "is_exact", True)]
+    parts = [[k] for k in processes]
     rest = [k for k, term in enumerate(terms) if not term.is_dense and k not in processes]
     while groups := [k for k in rest if isinstance(terms[k], GroupEffects)]:
         largest = max(groups, key=lambda k: len(terms[k].structure.levels))

@@ -25,9 +25,9 @@ _STEP = 1e-3  # in posterior sds
 class WhitenedField(Density):
     """A position is the coefficients outside the field, the hyperparameters, and ξ.
 
-    The gradient is exact in the first and last. A hyperparameter also moves the whitening, through
-    a Cholesky factor, so its derivative is a central difference. That error cannot bias the draws:
-    a trajectory's points are weighed by the exact density.
+    The gradient is exact in ξ, and in those coefficients unless a process is in parts.
+    A hyperparameter also moves the whitening, so its derivative is a central difference. Such
+    errors cannot bias the draws: a trajectory's points are weighed by the exact density.
     """
 
     def __init__(self, whole: FieldApproximation, pilot: Array) -> None:
