@@ -99,6 +99,22 @@ def test_censored_truncated_and_weighted_rows_agree_with_scipy(family, slope, fi
     assert np.allclose(found[0, is_known], expected[is_known], rtol=1e-6)
 
 
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial", "binomial"])
+@settings(max_examples=10)
+@given(*PARAMETERS)
+def test_counts_without_their_zeros_agree_with_scipy(family, slope, first, second):
+    y, eta = np.array([1, 1, 3, 7, 12, 2]), 3 * slope * X
+    model = build(f"{left_side(family, 'trunc(lb = 1)')} ~ x", {"x": X, "y": y}, family=family)[0]
+
+    def expected(eta):
+        law = law_of(family, eta, first, second)
+        return law.log_density(y) - law.logsf(0 * y)
+
+    at = arguments(model, family, eta[None], first, second)
+    assert np.allclose(model.family.log_likelihood(*at), expected(eta))
+    assert np.allclose(model.family.gradient(*at), slopes(expected, eta), atol=1e-4)
+
+
 @pytest.mark.parametrize("family", ["negative_binomial", "gamma", "beta", "student_t"])
 def test_the_gradient_of_a_censored_truncated_row_is_its_slope(family):
     y = np.array([2, 3, 4, 5, 6, 3]) / (10 if family == "beta" else 1)

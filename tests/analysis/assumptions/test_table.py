@@ -65,9 +65,10 @@ def test_a_bend_is_not_hidden_by_another_fault(y, other):
 
 
 @pytest.mark.parametrize("x", [np.arange(30) / 3, np.repeat(2.0 ** np.arange(10) / 50, 3)])
-def test_a_sharp_curve_in_a_sorted_file_is_no_series(x):
+@pytest.mark.parametrize("name", ["dose", "time"])
+def test_a_sharp_curve_in_a_sorted_file_is_no_series(x, name):
     y = np.exp(-x) - 2 + 0.002 * np.random.default_rng(0).normal(size=len(x))
-    found = {name for name, _ in failures("y ~ x", pd.DataFrame({"x": x, "y": y}))}
+    found = {own for own, _ in failures(f"y ~ {name}", pd.DataFrame({name: x, "y": y}))}
     assert "linearity" in found and "no_serial_correlation" not in found
 
 

@@ -123,8 +123,8 @@ def _traces_curve(
     examined: Examined, order: Order, column: Candidate, residuals: Residuals
 ) -> bool:
     """Whether the order is only that of a predictor that bends. What a curve leaves of the bend
-    makes neighbours alike. Even steps may be times, unless the curve leaves next to nothing."""
-    if column.kind == "date" or column.is_called(_TIME) or (order.time or column) is not column:
+    makes neighbours alike. Times stay a series, unless the curve leaves next to nothing."""
+    if (order.time or column) is not column:
         return False
     steps = np.diff(column.values[residuals.rows[np.array([order.earlier, order.later])]], axis=0)
     if max(np.mean(steps >= 0), np.mean(steps <= 0)) < _SORTED or np.mean(steps == 0) > _SORTED:
@@ -132,7 +132,7 @@ def _traces_curve(
     straight = examined.residuals.straight
     curve = spline(column.values, int(np.clip(column.distinct // 3, 5, 10)))
     left = replace(straight, bends=curve).unexplained.var() / straight.unexplained.var()
-    return not _is_time(column) or bool(left < _NEXT_TO_NOTHING)
+    return order.time is None or bool(left < _NEXT_TO_NOTHING)
 
 
 def _remedy(examined: Examined, order: Order) -> Remedy:
