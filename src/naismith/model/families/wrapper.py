@@ -10,7 +10,7 @@ from naismith.data.design import Design, Predictors, Response
 from naismith.model.families.base import Family, log_mass_between
 from naismith.model.parameters import Hyperparameter
 
-_ATTEMPTS, _BISECTIONS, _REACH = 8, 64, 350.0
+_ATTEMPTS, _FIRST_COUNTS, _BISECTIONS, _REACH = 8, 8, 64, 350.0
 
 
 class Wrapper(Family):
@@ -101,20 +101,25 @@ def _inverted(
 ) -> Array:
     """The value below which a share `level` of the mass between the bounds lies."""
 
-    def log_mass(up_to: Array) -> Array:
-        return log_mass_between(lower, up_to, family.tails, response, *at)[0]
+    def log_mass(up_to: Array, own: Any = slice(None)) -> Array:
+        given = response.take(own), *(each[:, own] for each in at)
+        return log_mass_between(lower[own], up_to, family.tails, *given)[0]
 
     def value(coordinate: Array) -> Array:
         return np.floor(np.sinh(coordinate)) if family.is_discrete else np.sinh(coordinate)
 
-    wanted = np.log(level) + log_mass(upper)
+    wanted, own = np.log(level) + log_mass(upper), np.arange(len(level))
     low, high = (
         np.clip(np.arcsinh(end), -_REACH, _REACH) for end in (lower, upper + family.is_discrete / 2)
     )
-    for _ in range(_BISECTIONS):  # too little lies up to `low`, and enough up to `high`
-        middle = (low + high) / 2
-        is_enough = log_mass(value(middle)) >= wanted
-        low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
-        if family.is_discrete and (value(high) - value(low) <= 1).all():
+    for step in range(_BISECTIONS):  # too little lies up to `low`, and enough up to `high`
+        middle = (low[own] + high[own]) / 2
+        if family.is_discrete and step < _FIRST_COUNTS:  # a rare count is seldom far past its floor
+            middle = np.minimum(middle, np.arcsinh(np.fmax(lower[own], -1) + 2**step + 0.5))
+        is_enough = log_mass(value(middle), own) >= wanted[own]
+        low[own[~is_enough]], high[own[is_enough]] = middle[~is_enough], middle[is_enough]
+        if family.is_discrete:
+            own = own[value(high[own]) - np.fmax(value(low[own]), lower[own]) > 1]
+        if not len(own):
             break
     return np.minimum(value(high), upper)
