@@ -33,14 +33,21 @@ def log_gamma(x: Any) -> Any:
     return (x - 0.5) * log(x) - x + LOG_ROOT_2PI + stirling_error(x)
 
 
-@generic
 def log_complement(x: Any) -> Any:
     """log(1 - eˣ), for x up to 0."""
-    small = where(x > -0.1, x, -0.1)
-    series = 0 * small
-    for coefficient in _EXPM1_SERIES:
-        series = series * small + coefficient
-    return log(where(x > -0.1, -small * series, 1 - exp(x)) + _TINY)
+    return np.log(_TINY - np.expm1(x))
+
+
+@implements(log_complement)
+def _log_complement(x: Any) -> Any:
+    def without_branches(x: Any) -> Any:
+        small = where(x > -0.1, x, -0.1)
+        series = 0 * small
+        for coefficient in _EXPM1_SERIES:
+            series = series * small + coefficient
+        return log(where(x > -0.1, -small * series, 1 - exp(x)) + _TINY)
+
+    return without_branches
 
 
 @generic
