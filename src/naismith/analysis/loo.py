@@ -25,10 +25,8 @@ _MOST_DRAWS = 8000
 # With many rows, most barely move the posterior. A first pass on few draws settles those, and
 # smoothing goes to the most influential rows and to any whose log-likelihood varies more than this.
 _FIRST_PASS_DRAWS, _SMOOTHED_ROWS, _SETTLED_SD = 400, 1000, 0.2
-_UNEVEN, _MANY_ROWS = (
-    1.3,
-    100_000,
-)  # the first is the weights' mean square, over their mean's square
+_UNEVEN = 1.3  # the weights' mean square over their mean's square; under it, smoothing does nothing
+_MANY_ROWS = 100_000  # past this, even an exact integral goes only to the rows that need it
 _REPAIR_ERROR = 0.02
 _CAVITY_CELLS, _CAVITY_WORK, _GROUP_DRAWS = 10_000_000, 5e10, 1000
 _LOW_LEVERAGE = 0.35  # a row's leverage is about the Pareto k that its weights will have
@@ -151,7 +149,7 @@ def _integrated(posterior: Posterior, model: Model) -> pd.DataFrame:
     family, n, rng = model.family, len(posterior.model.x), stream(posterior.seed, "cavities")
     most = int(np.clip(min(_CAVITY_CELLS / n, _CAVITY_WORK / posterior.draw_work), 100, 2000))
     draws, least_sd = evenly(posterior.run.draws, most), _SETTLED_SD if n > _SMOOTHED_ROWS else 0
-    target, is_exact = posterior.approximations.target, isinstance(family, Continuous)
+    target, is_additive = posterior.approximations.target, isinstance(family, Continuous)
     few = evenly(draws, int(np.clip(_CAVITY_CELLS / 50 / n, 5, 200)))
     variances = cavities(model, target, few, rng, np.arange(n))[1]
     response, eta, *theta = model.at(few, slice(n))
@@ -164,11 +162,11 @@ def _integrated(posterior: Posterior, model: Model) -> pd.DataFrame:
         values[rows], is_done[rows] = found, k <= np.minimum(limit, worst_k)
 
     is_grouped = GroupIntegrals.term_of(model, draws) is not None
-    if not is_exact or n > _MANY_ROWS:
+    if not is_additive or n > _MANY_ROWS:
         rows = np.flatnonzero(ratios / (1 + ratios) < _LOW_LEVERAGE / (1 + is_grouped))
         many = evenly(posterior.run.draws, max(len(draws), 2 * _CAVITY_CELLS // n))
         adopt(rows, _smoothed(model, many, rows, least_sd), GOOD_K if is_grouped else np.inf)
-    if not is_exact and is_grouped and len(rows := np.flatnonzero(~is_done)):
+    if not is_additive and is_grouped and len(rows := np.flatnonzero(~is_done)):
         adopt(rows, _over_groups(model, evenly(draws, _GROUP_DRAWS), rows, least_sd))
     if len(rows := np.flatnonzero(~is_done)):
         means, variances = cavities(model, target, draws, rng, rows)
@@ -184,7 +182,7 @@ def _integrated(posterior: Posterior, model: Model) -> pd.DataFrame:
         values[rows] = np.concatenate(
             in_parallel(over_cavities, blocks(len(rows), 16 * len(draws)))
         )
-    method = np.where(is_done | is_exact, "psis", "approximate")
+    method = np.where(is_done | is_additive, "psis", "approximate")
     return pd.DataFrame(values, columns=_PER_ROW).assign(scale=scale, loo_method=method)
 
 

@@ -79,32 +79,27 @@ def _local_moments(
     model: Model, draw: Array, precision: Array, natural_mean: Array
 ) -> tuple[Array, Array]:
     """For a field in parts: those of the change in each row, as one term's values move singly."""
-    k = max(
-        (k for part in model.parts for k in part),
-        key=lambda k: (not model.term_owners[k], len(model.terms[k].structure.levels)),
-    )
+    main = [k for part in model.parts for k in part if k in model.sparse_terms]
+    if not main:  # the parts are a submodel's, so the draws are used as they are
+        return np.zeros(len(precision)), np.full(len(precision), 1e-300)
+    k = max(main, key=lambda k: len(model.terms[k].structure.levels))
     term, values, hyper = [*model.latent(draw)][k]
     conditional = term.full_conditional(values, *hyper)
     assert conditional
     (mean,), (variance,) = conditional
-    codes, loadings = (
-        model.design.placements[k].codes,
-        model.loadings[k][:, 0] * (not model.term_owners[k]),
-    )
+    codes, loadings = model.design.placements[k].codes, model.loadings[k][:, 0]
+    natural_mean = natural_mean + precision * np.ravel(model.locations(draw))
     own = 1 / variance + np.bincount(codes, precision * loadings**2, len(mean))
     pull = (mean - values[0, :: term.width]) / variance
-    pull += np.bincount(
-        codes, loadings * (natural_mean + precision * np.ravel(model.locations(draw))), len(mean)
-    )
+    pull += np.bincount(codes, loadings * natural_mean, len(mean))
     return loadings * (pull / own)[codes], np.maximum(loadings**2 / own[codes], 1e-300)
 
 
 def _moments(field: Field, pseudo: PseudoObservations, hyper: Array) -> tuple[Array, Array]:
     """The posterior mean and variance of what the field adds to each row."""
     system, setting, z = field.system(pseudo), field.settings(hyper)[0][0], field.design
-    setting[[0, system.first_hyper - 1]] = (
-        1  # these pseudo-observations already carry the noise's scale
-    )
+    # These pseudo-observations already carry the noise's scale.
+    setting[[0, system.first_hyper - 1]] = 1
     given, x = workspace(system), np.empty(field.pattern.size)
     condition(system, setting, given)
     inverse = selected_inverse(field.pattern, given.factor)

@@ -187,27 +187,16 @@ class Field:
 
     def _apart(self, ends: Array) -> Apart:
         size, count = self.pattern.size, 1 + self.model.anchors.shape[1]
-        members, distances, positions = (
-            np.empty((0, 0), int),
-            np.empty((0, 0, 0)),
-            np.empty((0, 0), int),
-        )
-        if self._process and not self._sites:
+        members = positions = np.empty((0, 0), int)
+        distances = np.empty((0, 0, 0))
+        if self._process:
             near = self._process.neighbourhoods[1]
             members, distances = near.members, near.distances
             (own,) = self._places[self.parts[0][0]]
             others = np.column_stack([np.where(members < 0, own[:, None], own[members]), own])
             positions = self.pattern.positions(own[:, None], others)
-        return Apart(
-            np.zeros((count, size)),
-            np.empty((0, size)),
-            ends,
-            self.design,
-            np.empty(0),
-            members,
-            distances,
-            positions,
-        )
+        centres, trades, precision = np.zeros((count, size)), np.empty((0, size)), np.empty(0)
+        return Apart(centres, trades, ends, self.design, precision, members, distances, positions)
 
     def _prior_system(self) -> System:
         model, basis, pattern, process = self.model, self.basis, self.pattern, self._process
