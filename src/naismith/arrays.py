@@ -25,6 +25,13 @@ def evenly(items: Array, most: int) -> Array:
     return items[np.linspace(0, len(items) - 1, most).astype(int)]
 
 
+def is_constant_within(values: Array, codes: Array) -> bool:
+    """Whether rows that share a code share a value, as when one grouping is nested in another."""
+    last = np.empty(codes.max(initial=0) + 1)
+    last[codes] = values
+    return np.array_equal(last[codes], values, equal_nan=True)
+
+
 def triangle(*columns: Array) -> Array:
     """The square R of the QR factorisation of the columns side by side, built block by block.
 

@@ -6,14 +6,13 @@ from scipy.spatial.distance import pdist
 
 from naismith.analysis.basis_size import basis_size
 from naismith.analysis.group_lines import group_lines
-from naismith.arrays import Array, blocks, evenly
+from naismith.arrays import Array, blocks, evenly, is_constant_within
 from naismith.data.structures import INTERCEPT
 from naismith.fitting.posterior import Posterior
 from naismith.linalg.covariance import covariances
 from naismith.model.model import Model
 from naismith.model.terms import LatentTerm
 from naismith.model.terms.groups import GroupEffects
-from naismith.model.terms.parts import is_within
 from naismith.model.terms.process import GaussianProcess
 from naismith.model.terms.smooth import Smooth
 
@@ -100,7 +99,7 @@ def _is_identified(model: Model, term: LatentTerm) -> bool:
 
 
 def _is_within(model: Model, inner: LatentTerm, outer: LatentTerm) -> bool:
-    return is_within(_codes(model, inner), _codes(model, outer))
+    return is_constant_within(_codes(model, outer), _codes(model, inner))
 
 
 def _codes(model: Model, term: LatentTerm) -> Array:

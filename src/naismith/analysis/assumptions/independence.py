@@ -18,8 +18,8 @@ from naismith.analysis.assumptions.hypotheses import (
     by_level,
     spline,
 )
-from naismith.analysis.assumptions.residuals import Residuals, is_constant_within
-from naismith.arrays import Array
+from naismith.analysis.assumptions.residuals import Residuals
+from naismith.arrays import Array, is_constant_within
 from naismith.data.formula.amend import ONE, varying
 from naismith.data.formula.tree import Call, Name
 from naismith.data.unused import Candidate

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special, stats
 
-from naismith.arrays import Array, blocks
+from naismith.arrays import Array, blocks, is_constant_within
 from naismith.model.model import Model
 
 _SMALLEST_TAIL, _RARE = 1e-15, 0.1
@@ -140,8 +140,9 @@ class Residuals:
         unit, count = loadings / np.sqrt(np.fmax(squares, 1e-300))[codes], np.count_nonzero(squares)
 
         def shrunk(own: Residuals) -> Array:
-            sums = np.bincount(codes, unit * own.unexplained)
-            rest = own.unexplained - unit * sums[codes]
+            values = own.unexplained
+            sums = np.bincount(codes, unit * values)
+            rest = values - unit * sums[codes]
             noise = rest @ rest / np.fmax(1, len(rest) - count) or 1
             between = np.fmax(0, sums @ sums - count * noise) / squares.sum()
             return rest / np.sqrt(noise) + unit * (sums / np.sqrt(noise + between * squares))[codes]
@@ -158,9 +159,3 @@ def orthonormal(columns: Array, lengths: Array | None = None) -> Array:
     lengths = np.linalg.norm(columns, axis=0) if lengths is None else lengths
     vectors, sizes, _ = np.linalg.svd(columns / np.fmax(lengths, 1e-300), full_matrices=False)
     return vectors[:, sizes > 1e-9]
-
-
-def is_constant_within(values: Array, codes: Array) -> bool:
-    last = np.empty(codes.max() + 1)
-    last[codes] = values
-    return np.array_equal(last[codes], values, equal_nan=True)

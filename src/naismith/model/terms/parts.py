@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from naismith.arrays import Array
+from naismith.arrays import Array, is_constant_within
 from naismith.errors import InputError
 from naismith.linalg.sparsity import analyse
 from naismith.model.terms.base import LatentTerm
@@ -32,7 +32,7 @@ def parts_apart(
     rest = [k for k, term in enumerate(terms) if not term.is_dense and k not in processes]
     while groups := [k for k in rest if isinstance(terms[k], GroupEffects)]:
         largest = max(groups, key=lambda k: len(terms[k].structure.levels))
-        part = [k for k in groups if is_within(codes[largest], codes[k])]
+        part = [k for k in groups if is_constant_within(codes[k], codes[largest])]
         crossed = sum(terms[k].size for k in rest if k not in part)
         if crossed**3 / 5 <= most_work or _work(terms, codes, rest) <= most_work:
             break
@@ -42,13 +42,6 @@ def parts_apart(
 
 def has_constraints(terms: Sequence[LatentTerm]) -> bool:
     return any(block.zero_sums for term in terms for block in term.blocks)
-
-
-def is_within(inner: Array, outer: Array) -> bool:
-    """Whether rows that share a level of the first grouping share one of the second."""
-    last = np.empty(inner.max(initial=0) + 1, outer.dtype)
-    last[inner] = outer
-    return np.array_equal(last[inner], outer)
 
 
 def _work(terms: Sequence[LatentTerm], codes: Sequence[Array], among: list[int]) -> float:
